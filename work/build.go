@@ -1,0 +1,103 @@
+package work
+
+import "time"
+
+// State is where a build stands.
+type State string
+
+// The states of a build.
+const (
+	Parked    State = "parked"    // approved, waiting for `start`
+	Queued    State = "queued"    // waiting for a worker
+	Running   State = "running"   // working, or waiting by itself for a usage limit to reset
+	Paused    State = "paused"    // stopped until `resume`
+	Blocked   State = "blocked"   // nothing can run until a person answers a hold
+	InReview  State = "review"    // the pull request is open: CI and reviews
+	Ready     State = "ready"     // the pull request is green and reviewed
+	Finished  State = "finished"  // the branch is the result
+	Merged    State = "merged"    // the pull request was merged
+	Closed    State = "closed"    // the pull request was closed without a merge
+	Cancelled State = "cancelled" // a person stopped it
+)
+
+// Ended reports whether the build does nothing more by itself.
+func (s State) Ended() bool { return s == Finished || s == Merged || s == Closed || s == Cancelled }
+
+// Build is a build's standing. Its size does not grow with the number of tasks.
+type Build struct {
+	ID     string `json:"id"`
+	State  State  `json:"state"`
+	Title  string `json:"title"`
+	Repo   string `json:"repo"`
+	Branch string `json:"branch"`
+	Origin Origin `json:"origin"`
+	// Note says in a line what the build is doing or why it stopped.
+	Note string `json:"note,omitempty"`
+	// Base is the commit it started from, Tip the last landed and Pushed the last delivered.
+	Base   string `json:"base,omitempty"`
+	Tip    string `json:"tip,omitempty"`
+	Pushed string `json:"pushed,omitempty"`
+	// Verified is the commit that passed every check in a fresh checkout.
+	Verified string `json:"verified,omitempty"`
+
+	Total   int        `json:"total"`
+	Landed  int        `json:"landed"`
+	Skipped int        `json:"skipped,omitempty"`
+	Active  []Activity `json:"active,omitempty"`
+	Holds   []Hold     `json:"holds,omitempty"`
+	// Checks is nil until they have run on the base.
+	Checks []Check `json:"checks,omitempty"`
+	// Steering holds the notes that reach every later prompt.
+	Steering []string `json:"steering,omitempty"`
+
+	Budget     Budget        `json:"budget"`
+	Usage      Usage         `json:"usage"`
+	Elapsed    time.Duration `json:"elapsed"`
+	Iterations int           `json:"iterations"`
+	// Limited gives, per agent, when its usage limit resets.
+	Limited map[string]time.Time `json:"limited,omitempty"`
+
+	Pull *Pull `json:"pull,omitempty"`
+
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+}
+
+// Activity is what one running task is doing.
+type Activity struct {
+	Task  string `json:"task"`
+	Title string `json:"title"`
+	Agent string `json:"agent,omitempty"`
+	Doing string `json:"doing,omitempty"`
+}
+
+// Check is a verification command and whether it binds yet.
+type Check struct {
+	Command string `json:"command"`
+	// Excuse is empty for a check that must pass. An excused check binds once it first passes,
+	// and a deferred one as soon as it exists.
+	Excuse Excuse `json:"excuse,omitempty"`
+}
+
+// Excuse is why a check need not pass yet.
+type Excuse string
+
+// The excuses.
+const (
+	Deferred Excuse = "deferred" // it could not exist at the base
+	Waived   Excuse = "waived"   // it was red at the base, and a person accepted that
+)
+
+// Hold is a question that only a person can answer.
+type Hold struct {
+	ID string `json:"id"`
+	// Task is empty when the whole build is held.
+	Task string `json:"task,omitempty"`
+	// Text gives the cause in plain text, and Tail the end of the log behind it.
+	Text string `json:"text"`
+	Tail string `json:"tail,omitempty"`
+	// Verbs are the commands that answer it, the recommended one first.
+	Verbs []Verb `json:"verbs"`
+	// Options are an agent's suggested replies, each sent as an Answer command's Text.
+	Options []string `json:"options,omitempty"`
+}
