@@ -12,7 +12,9 @@ type Config struct {
 	// Home is the data directory, absolute.
 	Home string
 	// Dir holds .env and zoe.yaml.
-	Dir         string
+	Dir string
+	// Files lists the settings files that were read.
+	Files       []string
 	DatabaseURL string
 	// Env is the process environment laid over .env. Zoe never exports it: a child gets only
 	// what it is given.
@@ -83,23 +85,23 @@ type Price struct {
 
 // Limits bound time, money and load.
 type Limits struct {
-	MaxParallel int           // tasks at once in one build; default 3
-	MaxRetries  int           // after the first try; default 3
-	MaxAgents   int           // agents at once in this process; default 6
-	MaxBuilds   int           // builds at once on this worker; default 10
-	Stall       time.Duration // silence that ends an agent; default 10m
-	Task        time.Duration // one agent run; default 45m
-	Check       time.Duration // one check; default 20m
+	MaxParallel int           `yaml:"max_parallel"` // tasks at once in one build; default 3
+	MaxRetries  int           `yaml:"max_retries"`  // after the first try; default 3
+	MaxAgents   int           `yaml:"max_agents"`   // agents at once in this process; default 6
+	MaxBuilds   int           `yaml:"max_builds"`   // builds at once on this worker; default 10
+	Stall       time.Duration `yaml:"stall"`        // silence that ends an agent; default 10m
+	Task        time.Duration `yaml:"task"`         // one agent run; default 45m
+	Check       time.Duration `yaml:"check"`        // one check; default 20m
 	// Build is one build's budget. A zero field scales with the task count.
-	Build work.Budget
+	Build work.Budget `yaml:"build"`
 	// Day is the budget of all builds in one UTC day. Default $200; no cap on time or iterations.
-	Day             work.Budget
-	RequestsPerHour int           // new requests per person; default 30
-	Reminder        time.Duration // before the one reminder of a waiting gate; default 4h
-	KeepLogs        time.Duration // default 14 days
-	CIPoll          time.Duration // default 10s
-	CIGrace         time.Duration // before "this repository has no CI"; default 2m
-	WorkerTimeout   time.Duration // silence after which a worker's builds move; default 45s
+	Day             work.Budget   `yaml:"day"`
+	RequestsPerHour int           `yaml:"requests_per_hour"` // new requests per person; default 30
+	Reminder        time.Duration `yaml:"reminder"`          // before the one reminder of a waiting gate; default 4h
+	KeepLogs        time.Duration `yaml:"keep_logs"`         // default 14 days
+	CIPoll          time.Duration `yaml:"ci_poll"`           // default 10s
+	CIGrace         time.Duration `yaml:"ci_grace"`          // before "this repository has no CI"; default 2m
+	WorkerTimeout   time.Duration `yaml:"worker_timeout"`    // silence after which a worker's builds move; default 45s
 }
 
 // Sandbox widens or turns off the confinement of agents and checks.
@@ -130,5 +132,36 @@ type HTTP struct {
 	Addr string
 	// PublicURL, if set, is linked from chat cards as PublicURL + "/builds/" + id.
 	PublicURL string
-	Token     string
+	// Token is empty when Zoe is to generate one.
+	Token string
+	// Open serves the dashboard without a token. It is allowed on loopback only.
+	Open bool
+}
+
+// Default returns the settings of an installation that has configured nothing.
+func Default(home string) *Config {
+	return &Config{
+		Home:    home,
+		Env:     map[string]string{},
+		Agents:  map[string]Agent{},
+		Routing: Routing{UI: "claude", Backend: "codex"},
+		Prices:  map[string]Price{},
+		Limits: Limits{
+			MaxParallel:     3,
+			MaxRetries:      3,
+			MaxAgents:       6,
+			MaxBuilds:       10,
+			Stall:           10 * time.Minute,
+			Task:            45 * time.Minute,
+			Check:           20 * time.Minute,
+			Day:             work.Budget{USD: 200},
+			RequestsPerHour: 30,
+			Reminder:        4 * time.Hour,
+			KeepLogs:        14 * 24 * time.Hour,
+			CIPoll:          10 * time.Second,
+			CIGrace:         2 * time.Minute,
+			WorkerTimeout:   45 * time.Second,
+		},
+		HTTP: HTTP{Addr: "127.0.0.1:8420"},
+	}
 }

@@ -1,0 +1,34 @@
+version: "2"
+
+run:
+  build-tags: [real, soak]
+  tests: true
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - durationcheck
+    - errorlint
+    - gocritic
+    - misspell
+    - nilerr
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - wastedassign
+  settings:
+    gocritic:
+      disable-all: true
+      enabled-tags: [diagnostic]
+  exclusions:
+    generated: strict
+    # Close, Flush, os.Remove and printing: errors that nobody can act on.
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
