@@ -1,0 +1,134 @@
+package git
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrMoved says that a remote branch is not where Zoe last saw it.
+var ErrMoved = errors.New("the branch has moved")
+
+// IsLocal reports whether a repository is a path on this machine, rather than a URL.
+func IsLocal(source string) bool { return filepath.IsAbs(source) }
+
+// remote runs a command that talks to another repository, with the person's credentials.
+func (c *Clone) remote(ctx context.Context, remote string, args ...string) (string, error) {
+	config := []string{"fetch.unpackLimit", "100", "push.gpgSign", "false", "push.followTags", "false"}
+	if auth := c.clones.auth; auth != nil && strings.HasPrefix(remote, "http") {
+		if user, token := auth(ctx, remote); token != "" {
+			basic := base64.StdEncoding.EncodeToString([]byte(user + ":" + token))
+			config = append(config, "http."+remote+".extraHeader", "Authorization: Basic "+basic)
+		}
+	}
+	env := slices.Concat(c.clones.personal, settings(config...), []string{"GIT_DIR=" + c.Dir})
+	return command{env: env, args: args}.run(ctx)
+}
+
+// Upstream returns the repository that pull requests go to and that bases are fetched from: a
+// checkout's origin where it has one, and otherwise the source itself.
+func (c *Clone) Upstream(ctx context.Context) string {
+	if !IsLocal(c.Source) {
+		return c.Source
+	}
+	origin, err := line(c.clones.inspect(ctx, c.Source, "config", "--get", "remote.origin.url"))
+	switch {
+	case err != nil:
+		return c.Source
+	case strings.HasPrefix(origin, "."):
+		return filepath.Join(c.Source, origin)
+	}
+	return origin
+}
+
+// Fetch brings a full ref name, or a commit, from a remote and returns the commit, or ErrNoRef.
+func (c *Clone) Fetch(ctx context.Context, remote, ref string) (string, error) {
+	c.fetching.Lock()
+	defer c.fetching.Unlock()
+	dir := "refs/fetched/" + digest(remote+" "+ref)
+	if err := c.Unlock(dir); err != nil {
+		return "", err
+	}
+	_, err := c.remote(ctx, remote, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--update-shallow", "--", remote, "+"+ref+":"+dir+"/head")
+	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "couldn't find remote ref") {
+		return "", fmt.Errorf("%s: %w", ref, ErrNoRef)
+	}
+	if err != nil {
+		return "", fmt.Errorf("fetching from %s: %w", remote, err)
+	}
+	return c.Resolve(ctx, dir+"/head")
+}
+
+// Ensure fetches a commit from the source unless the clone has it.
+func (c *Clone) Ensure(ctx context.Context, commit string) error {
+	_, err := c.Resolve(ctx, commit)
+	if errors.Is(err, ErrNoRef) {
+		_, err = c.Fetch(ctx, c.Source, commit)
+	}
+	return err
+}
+
+// FetchBase freshly fetches a branch from upstream; the default branch when branch is empty.
+func (c *Clone) FetchBase(ctx context.Context, branch string) (name, commit string, err error) {
+	remote := c.Upstream(ctx)
+	if branch == "" {
+		if branch, err = c.DefaultBranch(ctx, remote); err != nil {
+			return "", "", err
+		}
+	}
+	commit, err = c.Fetch(ctx, remote, "refs/heads/"+branch)
+	return branch, commit, err
+}
+
+// DefaultBranch returns the branch that a remote's HEAD names. A checkout's HEAD only says what its
+// owner is working on, so there main or master comes first.
+func (c *Clone) DefaultBranch(ctx context.Context, remote string) (string, error) {
+	out, err := c.remote(ctx, remote, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/main", "refs/heads/master")
+	if err != nil {
+		return "", fmt.Errorf("reading %s: %w", remote, err)
+	}
+	var head, usual []string
+	for row := range strings.Lines(out) {
+		value, name, _ := strings.Cut(strings.TrimSpace(row), "\t")
+		if branch, ok := strings.CutPrefix(value, "ref: refs/heads/"); ok && name == "HEAD" {
+			head = append(head, branch)
+		} else if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok {
+			usual = append(usual, branch)
+		}
+	}
+	candidates := slices.Concat(head, usual)
+	if IsLocal(remote) {
+		if bare, _ := line(c.clones.inspect(ctx, remote, "rev-parse", "--is-bare-repository")); bare == "false" {
+			candidates = slices.Concat(usual, head)
+		}
+	}
+	if len(candidates) == 0 {
+		return "", fmt.Errorf("%s has no default branch: make a first commit there", remote)
+	}
+	return candidates[0], nil
+}
+
+// Push sets a remote branch to commit only if it is at expect (empty: absent), or returns ErrMoved.
+func (c *Clone) Push(ctx context.Context, remote, branch, commit, expect string) error {
+	ref := "refs/heads/" + branch
+	args := []string{"push", "--porcelain", "--no-verify", "--force-with-lease=" + ref + ":" + expect}
+	if IsLocal(remote) {
+		// Whatever its own settings say, a checkout's files stay as they are and its hooks do not run.
+		args = append(args, "--receive-pack=git -c core.hooksPath=/dev/null -c receive.denyCurrentBranch=refuse -c receive.autoGC=false receive-pack")
+	}
+	out, err := c.remote(ctx, remote, append(args, "--", remote, commit+":"+ref)...)
+	switch {
+	case err == nil:
+		return nil
+	case strings.Contains(out, "(stale info)"):
+		return ErrMoved
+	case strings.Contains(out, "currently checked out"):
+		return fmt.Errorf("%s is checked out in %s, and Zoe never changes a checkout: switch to another branch there", branch, remote)
+	}
+	return fmt.Errorf("pushing %s to %s: %w", branch, remote, err)
+}

@@ -1,0 +1,143 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Worktree is a directory of files linked to a clone. An agent can write there, so no command
+// trusts the .git file that it finds.
+type Worktree struct {
+	Path string
+
+	clone  *Clone
+	gitDir string
+}
+
+// Worktree links a directory to the clone, or reopens it with its files as they are. One process
+// at a time may use it.
+func (c *Clone) Worktree(path string) (*Worktree, error) {
+	w := c.worktree(path)
+	// `git worktree add` fails when another runs at once, and a crash leaves it half done. This is
+	// the same layout (gitrepository-layout), made in one step.
+	err := createDir(w.gitDir, func(tmp string) error {
+		return errors.Join(
+			os.WriteFile(filepath.Join(tmp, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
+			os.WriteFile(filepath.Join(tmp, "commondir"), []byte("../..\n"), 0o600),
+			os.WriteFile(filepath.Join(tmp, "gitdir"), []byte(filepath.Join(path, ".git")+"\n"), 0o600))
+	})
+	err = errors.Join(err, os.MkdirAll(path, 0o700), os.RemoveAll(filepath.Join(w.gitDir, "index.lock")))
+	link := filepath.Join(path, ".git")
+	if info, missing := os.Lstat(link); err == nil && (missing != nil || info.Size() == 0) {
+		err = os.WriteFile(link, []byte("gitdir: "+w.gitDir+"\n"), 0o600)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("creating a worktree: %w", err)
+	}
+	return w, nil
+}
+
+func (c *Clone) worktree(path string) *Worktree {
+	return &Worktree{Path: path, clone: c, gitDir: filepath.Join(c.Dir, "worktrees", digest(path))}
+}
+
+// Checkout is Worktree followed by Reset.
+func (c *Clone) Checkout(ctx context.Context, path, commit string) (*Worktree, error) {
+	w, err := c.Worktree(path)
+	if err != nil {
+		return nil, err
+	}
+	return w, w.Reset(ctx, commit, commit)
+}
+
+func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
+	env := slices.Concat(w.clone.clones.plain, []string{"GIT_DIR=" + w.gitDir, "GIT_WORK_TREE=" + w.Path})
+	return command{env: env, dir: w.Path, args: args}.run(ctx)
+}
+
+// Reset makes the files those of tree, and HEAD the commit head. Ignored files stay.
+func (w *Worktree) Reset(ctx context.Context, head, tree string) error {
+	if err := w.SetHead(head); err != nil {
+		return err
+	}
+	if _, err := w.git(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+		return err
+	}
+	_, err := w.git(ctx, "clean", "-ffdq")
+	return err
+}
+
+// SetHead detaches HEAD at a commit, and leaves the files alone.
+func (w *Worktree) SetHead(commit string) error {
+	next := filepath.Join(w.gitDir, "HEAD.next")
+	if err := os.WriteFile(next, []byte(commit+"\n"), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(next, filepath.Join(w.gitDir, "HEAD"))
+}
+
+// Snapshot returns the tree of every file that is not ignored. Git would run a command inside each
+// submodule, under settings that an agent may have written there, so those are left out.
+func (w *Worktree) Snapshot(ctx context.Context, submodules []string) (string, error) {
+	if _, err := w.git(ctx, append([]string{"add", "--all", "--", "."}, excluding(submodules)...)...); err != nil {
+		return "", err
+	}
+	return line(w.git(ctx, "write-tree"))
+}
+
+// Track makes later snapshots include a path even though it is ignored.
+func (w *Worktree) Track(ctx context.Context, path string) error {
+	_, err := w.git(ctx, "add", "--force", "--", ":(literal)"+path)
+	return err
+}
+
+// Restore puts paths back as they are in a tree, removing those that it lacks.
+func (w *Worktree) Restore(ctx context.Context, tree string, paths []string) error {
+	_, err := w.git(ctx, append([]string{"--literal-pathspecs", "restore", "--source=" + tree, "--staged", "--worktree", "--"}, paths...)...)
+	return err
+}
+
+// Dirt is what has changed in a worktree since its last Reset or Snapshot.
+type Dirt struct {
+	Modified  []string
+	Untracked bool
+}
+
+// Dirt looks at every file that is not ignored.
+func (w *Worktree) Dirt(ctx context.Context) (Dirt, error) {
+	out, err := w.git(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
+	var dirt Dirt
+	for _, entry := range fields(out) {
+		if strings.HasPrefix(entry, "??") {
+			dirt.Untracked = true
+		} else if entry[1] != ' ' {
+			dirt.Modified = append(dirt.Modified, entry[len("XY "):])
+		}
+	}
+	return dirt, err
+}
+
+// Remove deletes the worktree with everything in it.
+func (w *Worktree) Remove() error {
+	return errors.Join(RemoveAll(w.Path), os.RemoveAll(w.gitDir))
+}
+
+// RemoveAll is os.RemoveAll for trees that tools have made read-only, as Go does its module cache.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(path, 0o700) // RemoveAll reports what this could not mend
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
