@@ -1,0 +1,9 @@
+package main_test
+
+import (
+	"testing"
+
+	"zoe/internal/zoetest"
+)
+
+func TestMain(m *testing.M) { zoetest.Main(m) }
