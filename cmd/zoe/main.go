@@ -1,0 +1,52 @@
+// Command zoe is the chat service and the shell commands that drive the same builds.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// errInterrupted is the cause of a command's context after Ctrl-C. Any other signal leaves agents running.
+var errInterrupted = errors.New("interrupted")
+
+func main() {
+	os.Exit(execute())
+}
+
+func execute() int {
+	a := &app{}
+	defer a.close()
+	cmd, err := rootCommand(a).ExecuteContextC(signalContext())
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[*exitError](err)
+	if !ok {
+		fmt.Fprintf(os.Stderr, "zoe: %v\nRun `%s --help` for usage.\n", err, cmd.CommandPath())
+		return 2
+	}
+	if exit.err != nil {
+		fmt.Fprintln(os.Stderr, "zoe:", a.redacted(err.Error()))
+	}
+	return exit.code
+}
+
+// signalContext ends at the first signal. A second one ends the process.
+func signalContext() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		var cause error
+		if <-signals == os.Interrupt {
+			cause = errInterrupted
+		}
+		signal.Stop(signals)
+		cancel(cause)
+	}()
+	return ctx
+}
