@@ -14,14 +14,14 @@ const (
 var (
 	// Slack knows only these three entities. They also disarm <!channel> and <@U1>.
 	entities    = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	massMention = strings.NewReplacer("@everyone", "@"+zeroWidth+"everyone", "@here", "@"+zeroWidth+"here", "<@", "<@"+zeroWidth)
+	massMention = strings.NewReplacer("@everyone", "@"+zeroWidth+"everyone", "@here", "@"+zeroWidth+"here", "@channel", "@"+zeroWidth+"channel", "<@", "<@"+zeroWidth)
 	username    = pattern(`\B@\w*`)
 )
 
 func (d Dialect) text(s string) string {
 	switch d {
 	case Slack:
-		return entities.Replace(s)
+		return massMention.Replace(entities.Replace(s))
 	case Discord:
 		return backslash(massMention.Replace(s), "\\*_~|`[]<")
 	case Telegram:
