@@ -1,0 +1,119 @@
+// Package web serves the read-only dashboard, the health checks and the metrics.
+package web
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"zoe/internal/config"
+	"zoe/internal/redact"
+	"zoe/store"
+	"zoe/work"
+)
+
+//go:embed static templates
+var files embed.FS
+
+// Options are what the dashboard reads from.
+type Options struct {
+	Config   *config.Config
+	Store    *store.Store
+	Redactor *redact.Redactor
+	Log      *logrus.Entry
+	// Ready reports whether chat is connected.
+	Ready func() bool
+	// LogTail returns the end of a run's log, at a cost that does not grow with the log.
+	LogTail func(run work.Attempt, maxBytes int) string
+	// WriteLog writes a run's whole log, and WriteDiff a task's patch. Both stop at a write error.
+	WriteLog  func(ctx context.Context, w io.Writer, run work.Attempt) error
+	WriteDiff func(ctx context.Context, w io.Writer, b work.Build, t work.Task) error
+}
+
+// Server is the dashboard.
+type Server struct {
+	opts    Options
+	token   string
+	handler http.Handler
+}
+
+// New makes the dashboard, and its token if there is none yet.
+func New(opts Options) (*Server, error) {
+	token, err := Token(opts.Config)
+	if err != nil {
+		return nil, err
+	}
+	opts.Redactor.Add(token)
+	s := &Server{opts: opts, token: token}
+	s.handler = s.guard(s.routes())
+	return s, nil
+}
+
+func (s *Server) routes() http.Handler {
+	metrics := sync.OnceValue(s.metrics)
+	private := http.NewServeMux()
+	private.Handle("GET /{$}", s.page("builds", s.builds))
+	private.Handle("GET /builds/{build}", s.page("tasks", s.tasks))
+	private.Handle("GET /builds/{build}/timeline", s.page("timeline", s.timeline))
+	private.Handle("GET /builds/{build}/runs", s.page("runs", s.runs))
+	private.Handle("GET /builds/{build}/reviews", s.page("reviews", s.reviews))
+	private.Handle("GET /builds/{build}/prd", s.page("prd", s.prd))
+	private.Handle("GET /builds/{build}/tasks/{task}", s.page("task", s.task))
+	private.Handle("GET /builds/{build}/tasks/{task}/diff", s.text(s.wholeDiff))
+	private.Handle("GET /runs/{run}", s.page("run", s.run))
+	private.Handle("GET /runs/{run}/log", s.text(s.wholeLog))
+	private.Handle("GET /costs", s.page("costs", s.costs))
+	private.Handle("GET /audit", s.page("audit", s.audit))
+	private.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) { metrics().ServeHTTP(w, r) })
+	private.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, store.ErrNotFound) })
+
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", s.readyz)
+	mux.Handle("GET /static/{file}", http.FileServerFS(files))
+	mux.Handle("/", s.authenticate(private))
+	return mux
+}
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
+
+// Serve answers requests until ctx ends.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{
+		Handler:           s,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      10 * time.Minute, // a whole log, over a slow link
+		IdleTimeout:       time.Minute,
+		MaxHeaderBytes:    64 << 10,
+	}
+	// No request changes anything, so none is worth waiting for.
+	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
+	defer stop()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return fmt.Errorf("serving the dashboard: %w", err)
+	}
+	return nil
+}
+
+func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+	defer cancel()
+	switch {
+	case s.opts.Store.Ping(ctx) != nil:
+		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
+	case !s.opts.Ready():
+		http.Error(w, "chat is not connected", http.StatusServiceUnavailable)
+	default:
+		fmt.Fprintln(w, "ready")
+	}
+}
