@@ -1,0 +1,176 @@
+package conversation
+
+import (
+	"strings"
+
+	"zoe/chat"
+	"zoe/work"
+)
+
+const (
+	maxMessageBytes = 64 << 10
+	maxFiles        = 10
+)
+
+func (m Message) apply(t *turn) {
+	t.from, m.Text = m.Sender, strings.TrimSpace(m.Text)
+	c, awaited := m.command(), t.awaiting(m.Person)
+	// A word that could start a sentence is a command only when no sentence is awaited.
+	sentence := c.Name == "" && c.Picks == nil || c.opens() || c.Args != "" && (c.Name == "review" || c.Name == "steer" || c.Name == "answer")
+	switch {
+	case !m.Addressed && (t.refusal(toRead) != "" || !t.Live() && t.Phase != Building && awaited == nil):
+	case len(m.Text) > maxMessageBytes:
+		t.tell("That message is longer than %d KB, so I did not read it. Attach it as a file.", maxMessageBytes>>10)
+	case t.Phase == "" && m.Requests():
+		t.request(m)
+	case awaited != nil && sentence:
+		t.fill(awaited, m)
+	case m.Named != nil && m.Named.ID != t.ID:
+		t.errand(*m.Named, c)
+	case c.Name == "help" || c.Name == "start" && c.Args == "" && t.Phase != Building && t.Place.Direct:
+		t.tell("%s", help(t.Phase))
+	case !t.may(toRead):
+	case c.Name == "status":
+		t.report(m, c)
+	case c.Name == wordCancel && t.Phase == Drafting:
+		t.cancel()
+	case c.Name != wordCancel && c.Name != "answer" && c.Name != "steer" && t.typedAnswer(m, c):
+	case m.Build != nil && t.buildCommand(m, c):
+	case !sentence && c.Args == "":
+		t.nothingWaits(m, c)
+	case m.Addressed:
+		t.remark(m, c)
+	}
+}
+
+// Requests reports whether the message would start a request where there is none.
+func (m Message) Requests() bool {
+	c := m.command()
+	if m.Named != nil {
+		return false
+	}
+	return m.Addressed && (c.Name == "" && c.Picks == nil || c.opens() || c.Name == "review" || c.Name == wordChanges && c.Args != "")
+}
+
+// words is the message's text, or a stand-in when it only carries files.
+func (m Message) words() string {
+	if m.Text == "" && len(m.Files) > 0 {
+		return "See the attached " + m.Files[0].Name + "."
+	}
+	return m.Text
+}
+
+// keepFiles queues attachments for the next drafting call, or refuses them all.
+func (t *turn) keepFiles(files []chat.Attachment) bool {
+	if len(files) == 0 {
+		return true
+	}
+	if t.Phase == Building {
+		t.tell("I read attachments only before a build is approved. Paste the part that matters as text.")
+		return false
+	}
+	if !t.may(toTakePart) {
+		return false
+	}
+	for _, f := range files {
+		if f.Size > chat.MaxFileSize {
+			t.tell("%s is over %d MB, which is the most that I read. Send the message again with a smaller file, or none.", code(f.Name), chat.MaxFileSize>>20)
+			return false
+		}
+	}
+	if len(t.Brief.Uploads)+len(t.Unread.Files)+len(files) > maxFiles {
+		t.tell("I read at most %d files for one request. Send the message again with fewer.", maxFiles)
+		return false
+	}
+	t.Unread.Files = append(t.Unread.Files, files...)
+	return true
+}
+
+// nothingWaits answers a command that has nothing to act on.
+func (t *turn) nothingWaits(m Message, c Command) {
+	switch {
+	case !m.Addressed && c.Name != wordApprove && c.Name != wordReject:
+	case t.Phase == Drafting && (c.controls() || c.inspects()):
+		t.tell("There is no build yet. %s", t.waitingFor())
+	case t.Phase == Drafting:
+		t.tell("Nothing is waiting for that answer. %s", t.waitingFor())
+	case t.Phase == Building:
+		t.tell("Nothing is waiting for that answer. Type `status` to see where the build stands.")
+	case c.controls() || c.inspects():
+		t.tell("There is no build here. Say that in the build's thread, or add its id, as in %s. `status` lists the ids.", code(c.Name+" ID"))
+	default:
+		t.tell("Nothing here is waiting for an answer. Answer in the request's own thread, or type `help`.")
+	}
+}
+
+// remark takes text that is for Zoe and is not a command.
+func (t *turn) remark(m Message, c Command) {
+	text := m.words()
+	question := t.first(askQuestion)
+	asking := t.find(func(p *prompt) bool { _, ok := p.choice(wordOther); return ok && p.Kind == askHold && p.Command == "" })
+	switch {
+	case !t.Live() && t.Phase != Building:
+		t.nothingWaits(m, c)
+	case text == "":
+		t.status(false)
+	case c.Name == string(Idea):
+		t.tell("This conversation is still about **%s**. Start a new thread for another request, or `cancel` this one first.", plain(t.Title))
+	case t.Repo.Source == "":
+		t.nameRepo(m)
+	case t.Kind == Review && t.Phase == Drafting:
+		t.tell("%s", t.waitingFor())
+	case !t.keepFiles(m.Files):
+	case t.Kind == GivenPRD && t.Phase == Drafting && (givenFile(m, c) || c.Name == string(GivenPRD) && isPath(c.Args)):
+		t.reload(m, c)
+	case isQuestion(text):
+		t.consult(text)
+	case question != nil:
+		t.freeAnswer(m, question, text)
+	case len(asking) == 1:
+		t.freeAnswer(m, asking[0], text)
+	default:
+		t.consult(text)
+	}
+}
+
+func (t *turn) freeAnswer(m Message, p *prompt, text string) {
+	if !m.saw(p.ID) {
+		t.tell(tooEarly)
+		return
+	}
+	other, _ := p.choice(wordOther)
+	t.choose(p, other, text)
+}
+
+// consult has a model answer a remark, or find that it asks for a change.
+func (t *turn) consult(text string) {
+	need := toTakePart
+	if t.Phase == Building {
+		need = rightFor(work.Change)
+	}
+	t.aside(call{Kind: work.Consult, Text: text, Refusal: t.refusal(need)}, "Let me look at that.")
+}
+
+func (t *turn) consulted(c call, reply work.Reply) {
+	switch {
+	case !reply.IsChange:
+		t.tell("%s", reply.Text)
+	case c.Refusal != "":
+		t.tell("I read that as a change. %s", c.Refusal)
+	case t.Phase == Building && c.Build == "":
+		t.tell("That change came too late: the PRD was approved without it. To add it to the build, send %s.", code("changes: "+clip(c.Text, 200)))
+	case t.Phase == Building:
+		t.send(work.Command{Build: t.ID, Verb: work.Change, Text: c.Text})
+	case t.Phase == Drafting:
+		t.revise(c.Text)
+	}
+}
+
+func (t *turn) cancel() {
+	if !t.may(toTakePart) {
+		return
+	}
+	t.audit(wordCancel, "", t.Title)
+	t.end(t.by("Cancelled"))
+	t.say("Cancelled. Nothing was built.")
+}

@@ -1,0 +1,163 @@
+package conversation
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"zoe/chat"
+	"zoe/work"
+)
+
+func (u Update) apply(t *turn) {
+	if t.Phase != Building {
+		return
+	}
+	t.refreshCard(u.Build)
+	for _, e := range u.Events {
+		t.relay(u.Build, e)
+	}
+	for _, p := range t.find(func(p *prompt) bool { return !p.stands(u.Build) }) {
+		t.close(p, p.lapsed())
+	}
+}
+
+func (t *turn) relay(b work.Build, e work.Event) {
+	switch {
+	case e.Kind == work.TaskStarted:
+	case e.Kind.Notice() || e.Hold != nil:
+		t.notify(b, e)
+	case e.Kind == work.Accepted || e.Kind == work.Refused:
+		t.say("%s", eventText(e))
+		for _, p := range t.find(func(p *prompt) bool { return p.Command != "" && p.Command == e.Command }) {
+			t.drop(p)
+			if e.Kind == work.Refused && p.stands(b) {
+				t.open(p)
+			}
+		}
+	default:
+		t.post(Post{To: t.home(), Message: chat.Message{Text: eventText(e)}, Urgency: Progress})
+	}
+	if e.File != nil && e.File.Text != "" {
+		file := upload(t.home(), *e.File, code(e.File.Name))
+		file.Urgency = Progress
+		t.post(file)
+	}
+}
+
+func eventText(e work.Event) string {
+	mark := ""
+	switch e.Kind {
+	case work.Crashed, work.CIFailed:
+		mark = "❌"
+	case work.NeedsYou:
+		mark = "✋"
+	case work.PRReady, work.PRMerged, work.BuildFinished:
+		mark = "✅"
+	}
+	return paragraphs(join(" ", mark, plain(clip(cmp.Or(e.Text, string(e.Kind)), 3000)), link(e.URL)), tail(e.Tail))
+}
+
+// context says which build a notice is about, for readers outside its thread.
+func context(b work.Build) string { return "**" + brief(b.Title, 80) + "** · build " + code(b.ID) }
+
+// WebhookNotice is the copy of a notice for the extra places.
+func WebhookNotice(b work.Build, e work.Event) Post {
+	return Post{To: Webhooks, Message: chat.Message{Text: paragraphs(context(b), eventText(e))}}
+}
+
+// notify posts a notice in the thread, to the requester in private, and to the webhooks.
+func (t *turn) notify(b work.Build, e work.Event) {
+	private := Address{Place: chat.Place{Platform: t.Place.Platform}, Person: t.Requester.ID}
+	dm := Post{To: private, Message: chat.Message{Text: eventText(e)}}
+	p := noticePrompt(e)
+	if p != nil && p.stands(b) {
+		for _, old := range t.find(func(q *prompt) bool { return q.Kind == p.Kind && q.Subject == p.Subject }) {
+			t.close(old, "_Asked again below._")
+		}
+		t.open(p)
+		if !t.Place.Direct {
+			dm = t.show(p, private)
+		}
+	} else {
+		line := Post{To: t.home(), Message: dm.Message}
+		// The last word of a build should not pass the lines that lead up to it.
+		if e.Kind == work.BuildFinished || e.Kind == work.PRMerged {
+			line.Urgency = Progress
+		}
+		t.post(line)
+	}
+	if !t.Place.Direct {
+		dm.Message.Text = paragraphs(context(b), dm.Message.Text)
+		dm.Fallback = &Post{To: t.home(), Message: chat.Message{
+			Mention: t.Requester.ID, Text: brief(e.Text, 300) + " _(I could not message you privately.)_",
+		}}
+		t.post(dm)
+	}
+	t.post(WebhookNotice(b, e))
+}
+
+// noticePrompt returns the question that a notice asks, or nil.
+func noticePrompt(e work.Event) *prompt {
+	if e.Kind == work.PRReady && e.Commit != "" {
+		return &prompt{
+			Kind: askMerge, Subject: e.Commit, Heading: eventText(e),
+			Body:    "Merge is for commit " + code(e.Commit[:min(len(e.Commit), 10)]) + " and no other.",
+			Choices: []choice{{Word: wordMerge, Label: "Merge", Style: chat.Primary}, requestChanges},
+		}
+	}
+	if e.Hold == nil {
+		return nil
+	}
+	h := *e.Hold
+	e.Text, e.Tail = cmp.Or(e.Text, h.Text), cmp.Or(e.Tail, h.Tail)
+	if !strings.Contains(e.Text, h.Text) {
+		e.Text += "\n" + h.Text
+	}
+	p := &prompt{Kind: askHold, Subject: h.ID, Task: h.Task, Heading: eventText(e)}
+	p.Choices, p.Body = poll(h.Options, func(_ int, option string) string { return brief(option, 300) })
+	if len(h.Options) > 0 && !slices.Contains(h.Verbs, work.Answer) {
+		h.Verbs = append([]work.Verb{work.Answer}, h.Verbs...)
+	}
+	for i, verb := range h.Verbs {
+		c := verbChoice(verb)
+		if verb == work.Answer && len(h.Options) > 0 {
+			c.Label = "Other…"
+		} else if i == 0 && c.Style == "" {
+			c.Style = chat.Primary
+		}
+		p.Choices = append(p.Choices, c)
+	}
+	return p
+}
+
+func verbChoice(verb work.Verb) choice {
+	word := string(verb)
+	c := choice{Word: word, Label: capital(word)}
+	switch verb {
+	case work.Answer:
+		c = choice{Word: wordOther, Label: "Answer…", Form: "What is your answer?"}
+	case work.Change:
+		c = requestChanges
+	case work.Steer:
+		c.Label, c.Form = "Steer…", "What should the agent know?"
+	case work.Cancel:
+		c.Style = chat.Danger
+	case work.Done:
+		c.Label = "Done by hand"
+	case work.Split:
+		c.Label = "Split the task"
+	case work.Raise:
+		c.Label = "Raise and continue"
+	case work.Fix:
+		c.Label = "Fix it first"
+	case work.Waive:
+		c.Label = "Waive until it passes"
+	}
+	return c
+}
+
+// Undelivered tells a thread that the platform refused one of its messages for good.
+func Undelivered(cause string) string {
+	return "One of my messages could not be posted here: " + brief(cause, 300) + ". Type `status` to see where things stand."
+}
