@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+
+	"zoe/internal/config"
 )
 
 // Patience bounds every wait. It is long because it only matters to a test that fails.
@@ -178,4 +180,19 @@ func writeFile(t testing.TB, path, text string) {
 	t.Helper()
 	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
 	must(t, os.WriteFile(path, []byte(text), 0o644))
+}
+
+// Config is this installation's variables, agents and sandbox, for a test that runs a part of Zoe
+// in its own process. Every other setting has its default.
+func (z *Zoe) Config() *config.Config {
+	z.t.Helper()
+	var file struct {
+		Agents  map[string]config.Agent
+		Sandbox config.Sandbox
+	}
+	must(z.t, yaml.Unmarshal([]byte(z.read(filepath.Join(z.ConfigDir, "zoe.yaml"))), &file))
+	cfg := config.Default(z.Data)
+	cfg.Dir, cfg.Env, cfg.Sandbox = z.ConfigDir, maps.Clone(z.env), file.Sandbox
+	maps.Copy(cfg.Agents, file.Agents)
+	return cfg
 }
