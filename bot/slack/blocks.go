@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"zoe/bot/internal/wire"
 	"zoe/bot/markup"
 	"zoe/chat"
 )
@@ -84,7 +85,7 @@ func buttons(all []chat.Button) []slack.BlockElement {
 	for i, b := range all {
 		value := b.ID
 		if b.Form != "" {
-			value += "\n" + shorten(b.Form, formLimit)
+			value += "\n" + wire.Clip(b.Form, formLimit)
 		}
 		button := slack.NewButtonBlockElement("choice-"+strconv.Itoa(i), value, plain(b.Label, labelLimit))
 		elements = append(elements, button.WithStyle(slack.Style(b.Style)))
@@ -93,18 +94,5 @@ func buttons(all []chat.Button) []slack.BlockElement {
 }
 
 func plain(text string, limit int) *slack.TextBlockObject {
-	return slack.NewTextBlockObject(slack.PlainTextType, shorten(text, limit), false, false)
-}
-
-func shorten(text string, limit int) string {
-	if markup.Units(text) <= limit {
-		return text
-	}
-	used := 0
-	for i, r := range text {
-		if used += markup.Units(string(r)); used >= limit {
-			return text[:i] + "…"
-		}
-	}
-	return text
+	return slack.NewTextBlockObject(slack.PlainTextType, wire.Clip(text, limit), false, false)
 }

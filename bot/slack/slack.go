@@ -16,6 +16,7 @@ import (
 	"github.com/sirupsen/logrus"
 	"github.com/slack-go/slack"
 
+	"zoe/bot/internal/wire"
 	"zoe/chat"
 	"zoe/internal/config"
 )
@@ -67,20 +68,18 @@ func (a *Adapter) Direct(ctx context.Context, personID string) (chat.Place, erro
 	return chat.Place{Platform: chat.Slack, Channel: channel.ID, Direct: true}, nil
 }
 
-var errTooLarge = fmt.Errorf("it is over %d MB: %w", chat.MaxFileSize>>20, chat.ErrRefused)
-
 // Download implements chat.Adapter. The library sends the token only to Slack's own hosts.
 func (a *Adapter) Download(ctx context.Context, f chat.Attachment) ([]byte, error) {
 	doing := "downloading " + f.Name
 	if f.Size > chat.MaxFileSize {
-		return nil, explain(doing, errTooLarge)
+		return nil, explain(doing, wire.ErrTooLarge)
 	}
 	var file boundedBuffer
 	err := a.api.GetFileContext(ctx, f.Ref, &file)
 	if err == nil {
 		return file.data.Bytes(), nil
 	}
-	if passingDownload(err) || errors.Is(err, errTooLarge) {
+	if passingDownload(err) || errors.Is(err, wire.ErrTooLarge) {
 		return nil, explain(doing, err)
 	}
 	return nil, fmt.Errorf("%s: %w; upload it to Slack itself, and check that the app has the files:read scope: %w", doing, err, chat.ErrRefused)
@@ -90,7 +89,7 @@ type boundedBuffer struct{ data bytes.Buffer }
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {
 	if b.data.Len()+len(p) > chat.MaxFileSize {
-		return 0, errTooLarge
+		return 0, wire.ErrTooLarge
 	}
 	return b.data.Write(p)
 }

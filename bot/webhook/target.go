@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"zoe/bot/internal/wire"
 	"zoe/bot/markup"
 	"zoe/chat"
 	"zoe/internal/config"
@@ -90,10 +91,8 @@ func (t *target) post(ctx context.Context, client *http.Client, text string) err
 	}
 	req.URL.RawQuery = query.Encode()
 	resp, err := client.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return failed.Err // The outer error quotes the address.
-	} else if err != nil {
-		return err
+	if err != nil {
+		return wire.WithoutURL(err)
 	}
 	defer resp.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(resp.Body, 300)) // The status decides; the body only explains.

@@ -45,6 +45,15 @@ func (i *Inbox) Start(a chat.Adapter) (stop func()) {
 	return stop
 }
 
+// Run is Start, but returns once the adapter has connected.
+func (i *Inbox) Run(a chat.Adapter) (stop func()) {
+	i.core.t.Helper()
+	i.Connected(a.Platform(), false)
+	stop = i.Start(a)
+	i.core.WaitUntil("the adapter to connect", i.Up)
+	return stop
+}
+
 func (i *Inbox) locked(do func()) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -64,10 +73,14 @@ func (i *Inbox) Receive(_ context.Context, in chat.Incoming) error {
 	return nil
 }
 
-// Cursors implements chat.Inbox, with those that NewInbox was given.
-func (i *Inbox) Cursors(context.Context, chat.Platform) ([]chat.Cursor, error) {
-	return slices.Clone(i.cursors), nil
+// Cursors implements chat.Inbox, with those that NewInbox or SetCursors was given.
+func (i *Inbox) Cursors(context.Context, chat.Platform) (cursors []chat.Cursor, _ error) {
+	i.locked(func() { cursors = slices.Clone(i.cursors) })
+	return cursors, nil
 }
+
+// SetCursors sets where the next catch-up starts.
+func (i *Inbox) SetCursors(cursors ...chat.Cursor) { i.locked(func() { i.cursors = cursors }) }
 
 // Moved implements chat.Inbox.
 func (i *Inbox) Moved(_ context.Context, _ chat.Platform, from, to string) error {
@@ -111,4 +124,19 @@ func (i *Inbox) Await(n int) (received []chat.Incoming) {
 		return len(received) >= n
 	})
 	return received
+}
+
+// Distinct is Await, but keeps only the first event of each key, as the bot does.
+func (i *Inbox) Distinct(n int) (events []chat.Incoming) {
+	i.core.t.Helper()
+	i.core.WaitUntil("distinct events to reach the inbox", func() bool {
+		seen := map[string]bool{}
+		events = slices.DeleteFunc(i.Await(0), func(in chat.Incoming) bool {
+			repeat := seen[in.Key]
+			seen[in.Key] = true
+			return repeat
+		})
+		return len(events) >= n
+	})
+	return events
 }

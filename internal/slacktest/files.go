@@ -22,16 +22,11 @@ func (s *Server) startUpload(args url.Values) (object, string) {
 }
 
 func (s *Server) receiveUpload(w http.ResponseWriter, r *http.Request) {
-	var data []byte
-	part, _, err := r.FormFile("file")
-	if err == nil {
-		defer part.Close()
-		data, err = io.ReadAll(part)
-	}
+	part, err := chattest.FormFile(r, "file")
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if f := s.files[r.PathValue("id")]; f != nil && err == nil {
-		f.Data = data
+		f.Data = part.Data
 		return
 	}
 	http.Error(w, "bad upload", http.StatusBadRequest)
