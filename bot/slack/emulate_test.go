@@ -28,7 +28,8 @@ import (
 const (
 	emulateToken  = "xoxb-made-up"
 	emulateScript = `import { createEmulator } from "emulate"
-await createEmulator({ service: "slack", port: Number(process.argv[1]), baseUrl: process.argv[2] })
+const seed = { slack: { users: [{ name: "ana", email: "ana@example.com" }] } }
+await createEmulator({ service: "slack", seed, port: Number(process.argv[1]), baseUrl: process.argv[2] })
 console.log("ready")`
 )
 
@@ -113,9 +114,9 @@ func TestRealEmulate(t *testing.T) {
 	if data, err := a.Download(ctx, chat.Attachment{Ref: thread[1].Files[0].URLPrivate}); err != nil || string(data) != "# 计划" {
 		t.Errorf("downloaded %q, %v", data, err)
 	}
-	self, err := client.AuthTest()
+	ana, err := client.GetUserByEmail("ana@example.com")
 	if err == nil {
-		at, err = a.Direct(ctx, self.UserID)
+		at, err = a.Direct(ctx, ana.ID)
 	}
 	if err != nil {
 		t.Fatal(err)
