@@ -1,0 +1,60 @@
+package forge
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Mark starts everything that Zoe writes on a forge. The token's owner is often a person who also
+// comments, so the author does not tell the two apart.
+const Mark = "<!-- zoe:"
+
+var (
+	codeSpan = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`[^`\n]+`") })
+	// reference matches what would notify a person, or link or close an issue.
+	reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(@)(\w)|(#|GH-|/issues/)(\d)`) })
+	markup    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$]") })
+)
+
+// Text makes one line of Markdown that shows text as written, keeping only its code spans.
+func Text(text string) string {
+	return outsideCode(strings.Join(strings.Fields(text), " "), func(prose string) string {
+		return defuse(markup().ReplaceAllString(prose, `\$0`))
+	})
+}
+
+// Code shows a path or a command as a code span.
+func Code(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	ticks := "`"
+	for strings.Contains(text, ticks) {
+		ticks += "`"
+	}
+	if len(ticks) > 1 {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+// Document keeps a document's formatting, but lets it notify nobody, close nothing and hold no Mark.
+func Document(markdown string) string {
+	return strings.ReplaceAll(outsideCode(markdown, defuse), "<!--", "<\u200b!--")
+}
+
+func defuse(prose string) string { return reference().ReplaceAllString(prose, "$1$3\u200b$2$4") }
+
+func outsideCode(text string, change func(prose string) string) string {
+	var out strings.Builder
+	done := 0
+	for _, span := range codeSpan().FindAllStringIndex(text, -1) {
+		start, end := span[0], span[1]
+		// Next to another backtick it is part of a longer run, and Markdown sees no span.
+		if strings.HasSuffix(text[:start], "`") || strings.HasPrefix(text[end:], "`") {
+			continue
+		}
+		out.WriteString(change(text[done:start]) + text[start:end])
+		done = end
+	}
+	return out.String() + change(text[done:])
+}
