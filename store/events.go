@@ -62,6 +62,10 @@ func (tx *Tx) AddCommand(ctx context.Context, c work.Command) error {
 	if err != nil {
 		return fmt.Errorf("storing the command: %w", err)
 	}
+	if c.By == "" {
+		tx.Changed(Work)
+		return nil
+	}
 	entry := AuditEntry{Who: c.By, Action: string(c.Verb), Subject: c.Build, Detail: c.Text}
 	if c.Task != "" {
 		entry.Subject += " " + c.Task

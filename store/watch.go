@@ -93,6 +93,9 @@ func (s *Store) announce(ctx context.Context, topic Topic) {
 	_ = os.WriteFile(filepath.Join(s.home, signalDir, string(topic)), nil, 0o600)
 }
 
+// Wake signals a topic's watchers in this process.
+func (s *Store) Wake(topic Topic) { s.watchers.wake(topic) }
+
 // WakeAll signals every watcher in this process.
 func (s *Store) WakeAll() { s.watchers.wake("") }
 

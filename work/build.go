@@ -39,14 +39,23 @@ type Build struct {
 	Pushed string `json:"pushed,omitempty"`
 	// Verified is the commit that passed every check in a fresh checkout.
 	Verified string `json:"verified,omitempty"`
+	// Revision names the task file's content, once that is committed and the checks have run.
+	Revision string `json:"revision,omitempty"`
+	// BaseBranch is what a pull request targets.
+	BaseBranch string `json:"baseBranch,omitempty"`
+	// Worker is the last one that worked on it.
+	Worker string `json:"worker,omitempty"`
+	// Faults counts the stops since the last progress that were no task's fault, as with a full disk.
+	Faults int `json:"faults,omitempty"`
 
 	Total   int        `json:"total"`
 	Landed  int        `json:"landed"`
 	Skipped int        `json:"skipped,omitempty"`
 	Active  []Activity `json:"active,omitempty"`
 	Holds   []Hold     `json:"holds,omitempty"`
-	// Checks is nil until they have run on the base.
-	Checks []Check `json:"checks,omitempty"`
+	Checks  []Check    `json:"checks,omitempty"`
+	// Churn lists the tracked files that the checks rewrite even on the base.
+	Churn []string `json:"churn,omitempty"`
 	// Steering holds the notes that reach every later prompt.
 	Steering []string `json:"steering,omitempty"`
 
@@ -100,4 +109,34 @@ type Hold struct {
 	Verbs []Verb `json:"verbs"`
 	// Options are an agent's suggested replies, each sent as an Answer command's Text.
 	Options []string `json:"options,omitempty"`
+
+	Cause Cause `json:"cause,omitempty"`
+	// Checks are the red checks, for a hold about them.
+	Checks []string `json:"checks,omitempty"`
+	// Until, if set, is when Zoe tries again by itself.
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Cause is why a whole build is held.
+type Cause string
+
+// The causes.
+const (
+	RedChecks   Cause = "checks"
+	BuildBudget Cause = "budget"
+	DayBudget   Cause = "day"
+	NoAgent     Cause = "agent"
+	Fault       Cause = "fault"
+	PullRequest Cause = "pull"
+)
+
+// Unmet lists the checks that are excused and have yet to pass.
+func (b Build) Unmet() []string {
+	var commands []string
+	for _, check := range b.Checks {
+		if check.Excuse != "" {
+			commands = append(commands, check.Command)
+		}
+	}
+	return commands
 }

@@ -36,6 +36,6 @@ type Command struct {
 	Hold string `json:"hold,omitempty"`
 	Text string `json:"text,omitempty"`
 	Spec *Spec  `json:"spec,omitempty"`
-	// By is a key such as "slack:U123" or "shell:ana".
+	// By is a key such as "slack:U123" or "shell:ana". It is empty for Zoe's own timer, which gets no answer.
 	By string `json:"by"`
 }

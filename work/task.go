@@ -69,8 +69,44 @@ type Task struct {
 
 // Tries is the engine's record of a task's tries so far, enough to go on after a crash.
 type Tries struct {
-	Count int `json:"count,omitempty"`
+	// Failed counts the tries that cost a retry, in all and by agent.
+	Failed   int            `json:"failed,omitempty"`
+	Failures map[string]int `json:"failures,omitempty"`
+	// Waits counts the tries that a vendor's limit or overload ended.
+	Waits int `json:"waits,omitempty"`
+	// Failure tells the next try what went wrong.
+	Failure string `json:"failure,omitempty"`
+	// Notes are a person's answers and steering for this task.
+	Notes []string `json:"notes,omitempty"`
+	Mode  Mode     `json:"mode,omitempty"`
+
+	// Slot is the worktree in use, from 1. Attempt is empty until that is ready.
+	Slot    int    `json:"slot,omitempty"`
+	Attempt string `json:"attempt,omitempty"`
+	// Base is the commit that the try began on, and Start the tree that its changes count from.
+	Base      string   `json:"base,omitempty"`
+	Start     string   `json:"start,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty"`
+
+	// Work is the commit with the latest unlanded work. With Keep, the next try goes on from it.
+	Work   string `json:"work,omitempty"`
+	Keep   bool   `json:"keep,omitempty"`
+	Lesson string `json:"lesson,omitempty"`
+	// Refusals are the guards' objections to Work, and Allowed those that a person overruled.
+	Refusals []string `json:"refusals,omitempty"`
+	Allowed  []string `json:"allowed,omitempty"`
 }
+
+// Mode is how a task's next try is made.
+type Mode string
+
+// The modes.
+const (
+	ByAgent   Mode = ""       // an agent builds it
+	AsItIs    Mode = "as-is"  // no agent: what is there is verified
+	ByPerson  Mode = "person" // as AsItIs, on a person's word
+	Splitting Mode = "split"  // an agent breaks it into parts
+)
 
 // Attempt is one run of an agent or a command.
 type Attempt struct {
@@ -90,4 +126,19 @@ type Attempt struct {
 	Usage   Usage     `json:"usage,omitzero"`
 	Started time.Time `json:"started"`
 	Ended   time.Time `json:"ended,omitzero"`
+}
+
+// Heading names a run in a list of logs.
+func (a Attempt) Heading() string {
+	heading := a.Agent
+	if heading == "" {
+		heading = "$ " + a.Command
+	}
+	if a.Task != "" {
+		heading = a.Task + " " + heading
+	}
+	if a.Outcome != "" {
+		heading += " (" + a.Outcome + ")"
+	}
+	return heading
 }

@@ -69,3 +69,9 @@ func (c *Clones) ValidBranch(ctx context.Context, name string) bool {
 	_, err := command{env: c.plain, args: []string{"check-ref-format", "refs/heads/" + name}}.run(ctx)
 	return err == nil && !strings.HasPrefix(name, "-")
 }
+
+// Contains reports whether commit is known there, and is tip or one of its ancestors.
+func (k *Checkout) Contains(ctx context.Context, tip, commit string) bool {
+	_, err := k.clones.inspect(ctx, k.Root, "merge-base", "--is-ancestor", "--end-of-options", commit, tip)
+	return err == nil
+}

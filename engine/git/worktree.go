@@ -84,11 +84,21 @@ func (w *Worktree) SetHead(commit string) error {
 
 // Snapshot returns the tree of every file that is not ignored. Git would run a command inside each
 // submodule, under settings that an agent may have written there, so those are left out.
-func (w *Worktree) Snapshot(ctx context.Context, submodules []string) (string, error) {
-	if _, err := w.git(ctx, append([]string{"add", "--all", "--", "."}, excluding(submodules)...)...); err != nil {
-		return "", err
+// unreadable is git's complaint about any path that it could not take.
+func (w *Worktree) Snapshot(ctx context.Context, submodules []string) (tree, unreadable string, err error) {
+	_, err = w.git(ctx, append([]string{"add", "--all", "--ignore-errors", "--", "."}, excluding(submodules)...)...)
+	if exited(err, 1) {
+		unreadable = err.Error()
+	} else if err != nil {
+		return "", "", err
 	}
-	return line(w.git(ctx, "write-tree"))
+	tree, err = line(w.git(ctx, "write-tree"))
+	return tree, unreadable, err
+}
+
+// Head returns the commit that the worktree is on, or ErrNoRef.
+func (w *Worktree) Head(ctx context.Context) (string, error) {
+	return resolved(line(w.git(ctx, resolveArgs("HEAD")...)))
 }
 
 // Track makes later snapshots include a path even though it is ignored.
