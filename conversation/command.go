@@ -122,20 +122,12 @@ func cutWord(text string) (word, rest string) {
 
 // BuildID returns the argument that could be a build's id, for the caller to look up.
 func (c Command) BuildID() string {
-	if c.opens() {
+	if !c.controls() && !c.inspects() && c.Name != "review" {
 		return ""
 	}
 	id, _ := cutWord(c.Args)
 	return strings.ToLower(id)
 }
-
-// Decides reports whether the text could answer a prompt, so that it matters what had been posted
-// when it was typed.
-func (c Command) Decides() bool {
-	return c.Picks != nil || c.answers() || c.controls() && c.Name != wordCancel && c.Name != "pause"
-}
-
-func (c Command) answers() bool { return answerWord(c.Name) != "" }
 
 // opens reports whether the command asks for something new to be built.
 func (c Command) opens() bool {

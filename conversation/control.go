@@ -16,6 +16,15 @@ func (t *turn) send(c work.Command) string {
 	return c.ID
 }
 
+// pass is send for a typed command, whose sender may not be where the engine answers.
+func (t *turn) pass(b work.Build, c work.Command) {
+	c.Build = b.ID
+	t.send(c)
+	if b.ID != t.ID || t.from.Here != t.Place {
+		t.tell("I passed %s on to **%s**. %s shows what came of it.", code(string(c.Verb)), brief(b.Title, 80), code("status "+b.ID))
+	}
+}
+
 // buildCommand carries out a command for the conversation's own build, and reports whether it was one.
 func (t *turn) buildCommand(m Message, c Command) bool {
 	switch {
@@ -31,8 +40,7 @@ func (t *turn) buildCommand(m Message, c Command) bool {
 		t.inspect(*m.Build, c)
 	case c.controls():
 		if command, ok := t.control(c); ok && t.may(rightFor(command.Verb)) {
-			command.Build = t.ID
-			t.send(command)
+			t.pass(*m.Build, command)
 		}
 	default:
 		return false
@@ -95,9 +103,7 @@ func (t *turn) errand(b work.Build, c Command) {
 		t.inspect(b, c)
 	default:
 		if command, ok := t.control(c); ok {
-			command.Build = b.ID
-			t.send(command)
-			t.tell("I passed %s on to **%s**. %s shows what came of it.", code(c.Name), brief(b.Title, 80), code("status "+b.ID))
+			t.pass(b, command)
 		}
 	}
 }

@@ -70,3 +70,6 @@ type Tick struct{}
 
 // Recap shows again where things stand, for a terminal that has lost its screen.
 type Recap struct{ Build *work.Build }
+
+// Moved says that the conversation's channel has a new id, where its messages do not exist.
+type Moved struct{ Channel string }

@@ -2,6 +2,7 @@ package conversation
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"zoe/work"
@@ -55,28 +56,35 @@ func Route(recent []State, m Message) (found *State, question string) {
 
 // How strongly a conversation claims a message.
 const (
-	claimsAsLast  = iota + 1 // nothing is live, and this build was the last
-	claimsAsLive             // it is going on in this private chat
-	claimsAsDraft            // and is still being drafted
-	claimsBuild              // it has a build that the command could be for
-	claimsAnswer             // it waits for this very answer
-	claimsByName             // the command gives its id
-	claimsNothing = 0
+	claimsNothing = iota
+	claimsAsLast  // nothing is live, and this build was the last
+	claimsAsLive  // it is going on in this private chat
+	claimsAsDraft // and is still being drafted
+	claimsBuild   // it has a build that the command could be for
+	claimsAnswer  // it waits for this very answer
+	claimsByName  // the command gives its id
 )
 
 func (s State) claim(m Message) int {
 	c := m.command()
 	local := m.Here.Direct && m.Here.Channel == s.Place.Channel
 	forBuild := s.Phase == Building && (c.controls() || c.inspects() && c.Name != "status" || c.Name == wordChanges || local && c.Name == "review")
+	awaited := s.awaiting(m.Person)
+	shownHere := func(p *prompt) bool {
+		return slices.ContainsFunc(p.Copies, func(to Address) bool {
+			return to.Place.Channel == m.Here.Channel || m.Here.Direct && to.Person == m.Person.ID
+		})
+	}
 	switch {
 	case m.Named != nil && m.Named.ID == s.ID:
 		return claimsByName
 	case m.Named != nil:
 		return claimsNothing
-	case c.Name == wordCancel && s.Phase == Drafting && local, c.Name != wordCancel && s.offering(c) != nil,
-		m.Here.Direct && c.Name == "" && s.awaiting(m.Person) != nil:
+	case c.Name == wordCancel && s.Phase == Drafting && local,
+		c.Name != wordCancel && slices.ContainsFunc(s.offering(c), shownHere),
+		m.Here.Direct && c.Name == "" && awaited != nil && shownHere(awaited):
 		return claimsAnswer
-	case s.Live() && (forBuild || c.Name == wordCancel):
+	case s.Live() && (forBuild || c.Name == wordCancel && m.Here.Channel == s.Place.Channel):
 		return claimsBuild
 	case local && s.Phase == Drafting:
 		return claimsAsDraft

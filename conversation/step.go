@@ -100,3 +100,13 @@ func (r Recap) apply(t *turn) {
 	t.say("Picking up where we left off: **%s**", plain(t.Title))
 	t.status(true)
 }
+
+func (m Moved) apply(t *turn) {
+	t.Place.Channel, t.Place.Thread, t.Card = m.Channel, "", ""
+	for i := range t.Calls {
+		t.Calls[i].Here = t.Place
+	}
+	for _, p := range t.find(func(p *prompt) bool { return p.Command == "" }) {
+		t.post(t.show(p, t.home()))
+	}
+}

@@ -12,6 +12,42 @@ type Audit struct {
 	Detail   string
 }
 
+type Cursor struct {
+	Platform string
+	Channel  string
+	Thread   string
+	Direct   bool
+	Message  string
+}
+
+type Grant struct {
+	Person string
+	Repo   string
+	Role   string
+}
+
+type Message struct {
+	Platform     string
+	Channel      string
+	ID           string
+	Conversation string
+	Slot         string
+}
+
+type Outbox struct {
+	ID           string
+	Seq          int64
+	Owner        string
+	Lane         string
+	Conversation string
+	Slot         string
+	Passable     bool
+	NotBefore    int64
+	FirstTried   int64
+	Failures     int64
+	Data         string
+}
+
 type Spend struct {
 	Day         string
 	Agent       string

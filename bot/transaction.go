@@ -1,0 +1,143 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"zoe/conversation"
+	"zoe/store"
+)
+
+// transaction is one commit of the bot's, with whom to wake afterwards.
+type transaction struct {
+	*store.Tx
+	bot            *Bot
+	lanes          []string
+	fetches, timed bool
+}
+
+func (b *Bot) write(ctx context.Context, fn func(*transaction) error) error {
+	tx := &transaction{bot: b}
+	b.writing.Lock()
+	err := b.store.Write(ctx, func(inner *store.Tx) error {
+		tx.Tx = inner
+		return fn(tx)
+	})
+	b.writing.Unlock()
+	if err != nil {
+		return err
+	}
+	b.outbox.wake(tx.lanes...)
+	if tx.fetches {
+		b.fetchDue.raise()
+	}
+	if tx.timed {
+		b.timerDue.raise()
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	close(b.committed)
+	b.committed = make(chan struct{})
+	return nil
+}
+
+// encode returns the JSON of a stored type, none of which can fail to encode.
+func encode[T any](value T) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(fmt.Sprintf("encoding a %T: %v", value, err))
+	}
+	return string(data)
+}
+
+func decode[T any](data string) (value T, err error) {
+	if err = json.Unmarshal([]byte(data), &value); err != nil {
+		err = fmt.Errorf("reading a %T: %w", value, err)
+	}
+	return value, err
+}
+
+// state takes the results of a look-up. It returns nil where there is no such conversation.
+func state(data string, err error) (*conversation.State, error) {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("finding a conversation: %w", err)
+	}
+	s, err := decode[conversation.State](data)
+	return &s, err
+}
+
+func states(rows []string, err error) ([]conversation.State, error) {
+	all := make([]conversation.State, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		all[i], err = decode[conversation.State](rows[i])
+	}
+	return all, err
+}
+
+// stepByID is step for a stored conversation. One that has been pruned takes no more events.
+func (tx *transaction) stepByID(ctx context.Context, id string, e conversation.Event) error {
+	s, err := state(tx.Conversation(ctx, id))
+	if s == nil || err != nil {
+		return err
+	}
+	return tx.step(ctx, *s, e)
+}
+
+// step applies an event, and stores the new state together with every effect.
+func (tx *transaction) step(ctx context.Context, before conversation.State, e conversation.Event) error {
+	cfg := tx.bot.cfg
+	s, effects := conversation.Step(before, e, conversation.Env{Now: time.Now(), Reminder: cfg.Limits.Reminder, PublicURL: cfg.HTTP.PublicURL})
+	save := tx.SaveConversation
+	if before.Phase == "" {
+		save = tx.AddConversation
+	}
+	err := save(ctx, store.Conversation{
+		ID: s.ID, Platform: string(s.Place.Platform), Channel: s.Place.Channel, Thread: s.Place.Thread, Requester: s.Requester.Key(),
+		IsWork: s.Kind != "", Live: s.Live(), Fetching: s.Fetching(), Due: s.Due(), Data: encode(s),
+	})
+	if err != nil {
+		return fmt.Errorf("storing the conversation: %w", err)
+	}
+	tx.fetches = tx.fetches || s.Fetching()
+	tx.timed = tx.timed || !s.Due().IsZero()
+	if err := tx.instruct(ctx, s.ID, effects); err != nil {
+		return err
+	}
+	return tx.enqueue(ctx, sender{string(s.Place.Platform), s.ID, s.Title}, effects.Posts...)
+}
+
+// instruct stores the effects that are for the engine and the audit trail.
+func (tx *transaction) instruct(ctx context.Context, id string, effects conversation.Effects) error {
+	for _, d := range effects.Decisions {
+		if err := tx.Audit(ctx, store.AuditEntry{Who: d.Who, Action: d.Action, Subject: id, Revision: d.Revision, Detail: d.Detail}); err != nil {
+			return fmt.Errorf("recording a decision: %w", err)
+		}
+	}
+	for _, request := range effects.Withdrawn {
+		if err := tx.DeleteRequest(ctx, request); err != nil {
+			return fmt.Errorf("withdrawing a request: %w", err)
+		}
+	}
+	for _, request := range effects.Requests {
+		if err := tx.AddRequest(ctx, request); err != nil {
+			return fmt.Errorf("storing a request: %w", err)
+		}
+	}
+	if approved := effects.Build; approved != nil {
+		if _, err := tx.CreateBuild(ctx, store.NewBuild{ID: id, Spec: approved.Spec, Origin: approved.Origin, Parked: approved.Parked}); err != nil {
+			return err
+		}
+	}
+	for _, command := range effects.Commands {
+		if err := tx.AddCommand(ctx, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
