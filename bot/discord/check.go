@@ -3,6 +3,7 @@ package discord
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 
@@ -52,7 +53,7 @@ func (a *Adapter) InviteURL(ctx context.Context) (string, error) {
 func (a *Adapter) Check(ctx context.Context) []chat.Finding {
 	const reach = "check the network and DISCORD_API_URL, then try again"
 	var me user
-	if err := a.get(ctx, "users/@me", &me); unauthorized(err) {
+	if err := a.get(ctx, "users/@me", &me); hasStatus(err, http.StatusUnauthorized) {
 		return []chat.Finding{{Subject: "Discord token", Detail: "refused by Discord", Fix: tokenFix}}
 	} else if err != nil {
 		return []chat.Finding{{Subject: "Discord token", Detail: "not checked: " + err.Error(), Fix: reach}}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"time"
 
@@ -66,7 +67,7 @@ func needsPerson(err error) error {
 		code = closed.Code
 	}
 	switch {
-	case code == closeBadToken || unauthorized(err):
+	case code == closeBadToken || hasStatus(err, http.StatusUnauthorized):
 		return errors.New("the token was refused by Discord: " + tokenFix)
 	case code == closeIntentOff:
 		return errors.New("the bot may not read Discord messages: " + intentFix)
@@ -98,7 +99,7 @@ func (a *Adapter) connect(ctx context.Context, r *receiver) (time.Duration, erro
 func (a *Adapter) awaitBudget(ctx context.Context) error {
 	var gateway discordgo.GatewayBotResponse
 	// A server that does not offer the count has no budget to keep to.
-	if err := a.get(ctx, "gateway/bot", &gateway); err != nil && (a.hosted || !errors.Is(err, chat.ErrRefused)) {
+	if err := a.get(ctx, "gateway/bot", &gateway); err != nil && (a.hosted || !hasStatus(err, http.StatusNotFound)) {
 		return err
 	}
 	limit := gateway.SessionStartLimit

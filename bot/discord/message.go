@@ -95,19 +95,34 @@ func (a *Adapter) incoming(m message, at chat.Place, self string) chat.Incoming 
 		in.ReplyTo = m.Reference.MessageID
 		in.Addressed = in.Addressed || m.Parent.Author.ID == self
 	}
-	in.Text = strings.TrimSpace(mentions().ReplaceAllStringFunc(m.Content, func(match string) string {
-		// The picker offers the bot's role beside the bot, under the same name.
-		if id := strings.Trim(match, "<@!&> "); id != self && !a.directory.ownRole(id) {
-			return match
-		}
-		in.Addressed = true
-		return ""
-	}))
+	text, mentioned := a.typed(m.Content, self)
+	in.Text, in.Addressed = text, in.Addressed || mentioned
 	for _, f := range m.Attachments {
 		ref := m.ChannelID + "/" + m.ID + "/" + f.ID
 		in.Files = append(in.Files, chat.Attachment{Name: f.Filename, Size: int64(f.Size), Ref: ref})
 	}
 	return in
+}
+
+// typed takes the mention of Zoe out of a text, and writes that of a person as "@id".
+func (a *Adapter) typed(content, self string) (text string, mentioned bool) {
+	text = strings.TrimSpace(mentions().ReplaceAllStringFunc(content, func(match string) string {
+		id := strings.Trim(match, "<@!&> ")
+		switch {
+		// The picker offers the bot's role beside the bot, under the same name.
+		case id == self || a.directory.ownRole(id):
+			mentioned = true
+			return ""
+		case match[0] == '`' || match[2] == '&':
+			return match
+		}
+		_, space, _ := strings.Cut(match, ">")
+		return "@" + id + space
+	}))
+	if mentioned {
+		text = strings.TrimLeft(text, ":, ")
+	}
+	return text, mentioned
 }
 
 // snowflake is a Discord id as a number. Ids grow with time, across all channels.

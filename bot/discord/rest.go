@@ -48,10 +48,10 @@ func (e *apiError) Error() string {
 	return text
 }
 
-// Is leaves out 401, so that messages wait for a mended token instead of being dropped.
+// Is wants one of Discord's own codes. A 401 has none and nor has a proxy's error page, so
+// messages wait for a mended token or network instead of being dropped.
 func (e *apiError) Is(target error) bool {
-	passing := []int{http.StatusUnauthorized, http.StatusRequestTimeout}
-	return target == chat.ErrRefused && e.Status/100 == 4 && !slices.Contains(passing, e.Status)
+	return target == chat.ErrRefused && (e.Status/100 == 4 && e.Code != 0 || e.Status == http.StatusRequestEntityTooLarge)
 }
 
 func hasCode(err error, codes ...int) bool {
@@ -59,9 +59,9 @@ func hasCode(err error, codes ...int) bool {
 	return ok && slices.Contains(codes, answer.Code)
 }
 
-func unauthorized(err error) bool {
+func hasStatus(err error, status int) bool {
 	answer, ok := errors.AsType[*apiError](err)
-	return ok && answer.Status == http.StatusUnauthorized
+	return ok && answer.Status == status
 }
 
 // resource builds a path below the API's root, in which each part stays one segment.

@@ -104,21 +104,24 @@ func (a *Adapter) call(ctx context.Context, method string, params tgbotapi.Param
 }
 
 func (a *Adapter) translate(x *exchange, resp *tgbotapi.APIResponse, err error) error {
-	var hints tgbotapi.ResponseParameters
-	answer := &apiError{Code: x.status, Description: http.StatusText(x.status)}
-	if refusal, ok := errors.AsType[*tgbotapi.Error](err); ok {
-		hints = refusal.ResponseParameters
-		// The library leaves refusal.Code zero for an upload.
-		answer = &apiError{cmp.Or(resp.ErrorCode, x.status), refusal.Message, hints.MigrateToChatID}
-		if a.token != "" { // A gateway in between may quote the path.
-			answer.Description = strings.ReplaceAll(answer.Description, a.token, "<token>")
+	refusal, ok := errors.AsType[*tgbotapi.Error](err)
+	switch {
+	case x.status == http.StatusTooManyRequests || ok && refusal.RetryAfter > 0:
+		seconds, _ := strconv.Atoi(x.retryAfter) // A proxy's 429 has only this, if that.
+		if ok {
+			seconds = cmp.Or(refusal.RetryAfter, seconds)
 		}
-	} else if x.status < http.StatusBadRequest {
-		return wire.WithoutURL(err)
+		return &chat.RateLimitError{Wait: time.Duration(max(seconds, 1)) * time.Second}
+	case ok:
+		description := refusal.Message
+		if a.token != "" { // A gateway in between may quote the path.
+			description = strings.ReplaceAll(description, a.token, "<token>")
+		}
+		// The library leaves refusal.Code zero for an upload.
+		return &apiError{resp.ErrorCode, description, refusal.MigrateToChatID}
+	case x.status >= http.StatusBadRequest:
+		// A page that is not Telegram's own says nothing about the token or the message.
+		return fmt.Errorf("HTTP %d %s", x.status, http.StatusText(x.status))
 	}
-	if answer.Code == http.StatusTooManyRequests {
-		header, _ := strconv.Atoi(x.retryAfter) // A proxy's 429 has only this, if that.
-		return &chat.RateLimitError{Wait: time.Duration(max(cmp.Or(hints.RetryAfter, header), 1)) * time.Second}
-	}
-	return answer
+	return wire.WithoutURL(err)
 }

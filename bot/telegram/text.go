@@ -40,6 +40,8 @@ func read(text string, entities []tgbotapi.MessageEntity, me tgbotapi.User, forZ
 			if !t.foreign && (named || forZoe || t.addressed || inMenu(name)) {
 				t.addressed, part = true, name
 			}
+		case e.Type == "text_mention" && e.User != nil:
+			part = "@" + person(*e.User).ID
 		case e.Type == "code":
 			part = "`" + part + "`"
 		case e.Type == "pre":
@@ -53,6 +55,9 @@ func read(text string, entities []tgbotapi.MessageEntity, me tgbotapi.User, forZ
 		done = end
 	}
 	t.text = strings.TrimSpace(out.String() + string(utf16.Decode(units[done:])))
+	if t.addressed {
+		t.text = strings.TrimLeft(t.text, ":, ")
+	}
 	return t
 }
 
