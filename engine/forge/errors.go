@@ -42,6 +42,6 @@ func mergeRefusal(p Pull, head string) error {
 	case Draft:
 		return errors.New("the pull request is a draft; mark it ready for review, then merge again")
 	default:
-		return errors.New("the forge is still working out whether it can merge; try again in a moment")
+		return errors.New("the forge has found a conflict, or is still looking for one; try again in a moment")
 	}
 }

@@ -19,9 +19,9 @@ var (
 
 // Text makes one line of Markdown that shows text as written, keeping only its code spans.
 func Text(text string) string {
-	return outsideCode(strings.Join(strings.Fields(text), " "), func(prose string) string {
+	return unmark(outsideCode(strings.Join(strings.Fields(text), " "), func(prose string) string {
 		return defuse(markup().ReplaceAllString(prose, `\$0`))
-	})
+	}))
 }
 
 // Code shows a path or a command as a code span.
@@ -34,13 +34,14 @@ func Code(text string) string {
 	if len(ticks) > 1 {
 		text = " " + text + " "
 	}
-	return ticks + text + ticks
+	return ticks + unmark(text) + ticks
 }
 
 // Document keeps a document's formatting, but lets it notify nobody, close nothing and hold no Mark.
-func Document(markdown string) string {
-	return strings.ReplaceAll(outsideCode(markdown, defuse), "<!--", "<\u200b!--")
-}
+func Document(markdown string) string { return unmark(outsideCode(markdown, defuse)) }
+
+// unmark breaks the start of an HTML comment with a space of no width, even within code.
+func unmark(text string) string { return strings.ReplaceAll(text, "<!--", "<\u200b!--") }
 
 func defuse(prose string) string { return reference().ReplaceAllString(prose, "$1$3\u200b$2$4") }
 
