@@ -11,12 +11,16 @@ import (
 	"zoe/chat"
 )
 
-// lookBack bounds the search for mentions in channels where nobody has addressed Zoe before.
-const lookBack = 7 * 24 * time.Hour
+const (
+	// lookBack bounds the search for mentions in channels that have no cursor.
+	lookBack = 7 * 24 * time.Hour
+	// rosterPatience is how long messages wait for a server that is in an outage.
+	rosterPatience = 5 * time.Second
+)
 
 // roster gathers the servers' channels, which arrive one server at a time after a login.
 type roster struct {
-	deadline time.Time
+	loggedIn time.Time
 	complete chan struct{}
 
 	mu       sync.Mutex
@@ -24,8 +28,8 @@ type roster struct {
 	channels []channel
 }
 
-func newRoster(guilds []guild, patience time.Duration) *roster {
-	r := &roster{deadline: time.Now().Add(patience), complete: make(chan struct{}), awaited: map[string]bool{}}
+func newRoster(guilds []guild) *roster {
+	r := &roster{loggedIn: time.Now(), complete: make(chan struct{}), awaited: map[string]bool{}}
 	for _, g := range guilds {
 		r.awaited[g.ID] = true
 	}
@@ -47,11 +51,11 @@ func (r *roster) add(guildID string, channels []channel) {
 	}
 }
 
-// wait returns what has arrived by the deadline: a server in an outage never does.
+// wait returns the channels of the servers that answered in time.
 func (r *roster) wait(ctx context.Context) []channel {
 	select {
 	case <-r.complete:
-	case <-time.After(time.Until(r.deadline)):
+	case <-time.After(rosterPatience - time.Since(r.loggedIn)):
 	case <-ctx.Done():
 	}
 	r.mu.Lock()
@@ -59,89 +63,88 @@ func (r *roster) wait(ctx context.Context) []channel {
 	return slices.Clone(r.channels)
 }
 
-// catchUp stores what was written while no session was open.
+// catchUp stores what was written while no session was open. It does so in order of time across
+// channels, so that a request precedes its thread, and a crash halfway leaves every cursor before
+// all that is still missing.
 func (r *receiver) catchUp(ctx context.Context, roster *roster) error {
 	channels := roster.wait(ctx)
 	cursors, err := r.inbox.Cursors(ctx, chat.Discord)
 	if err != nil {
 		return err
 	}
-	// known is a moment at which Zoe was listening, and start is one from which it listens now.
-	known, start := r.seen, max(r.seen, 1)
-	followed := map[string]bool{}
-	for _, c := range cursors {
-		followed[channelID(c.Place)] = true
-		if r.seen == 0 {
-			known = max(known, parseSnowflake(c.MessageID))
-		}
-	}
-	var others []chat.Cursor
-	since := max(known, snowflakeAt(time.Now().Add(-lookBack)))
-	for _, c := range channels {
-		last := parseSnowflake(c.LastMessageID)
-		start = max(start, last)
-		if known > 0 && last > since && !followed[c.ID] {
-			others = append(others, chat.Cursor{Place: c.place(), MessageID: since.String()})
-		}
-	}
-	if err := r.catchUpMentions(ctx, others); err != nil {
-		return err
-	}
-	for _, c := range cursors {
-		if c.MessageID == "" && c.Place.Thread == "" {
-			c.MessageID = cmp.Or(known, start).String()
-		}
-		if err := r.readAfter(ctx, c, func(in chat.Incoming) error { return r.inbox.Receive(ctx, in) }); err != nil {
-			return err
-		}
-	}
-	r.seen = start
-	return nil
-}
-
-// catchUpMentions covers channels that have no cursor of their own. They share the newest cursor,
-// so they go first and in order of time: a crash halfway then leaves it before all that is missing.
-func (r *receiver) catchUpMentions(ctx context.Context, channels []chat.Cursor) error {
-	var addressed []chat.Incoming
-	for _, c := range channels {
-		err := r.readAfter(ctx, c, func(in chat.Incoming) error {
-			if in.Addressed {
-				addressed = append(addressed, in)
-			}
-			return nil
-		})
+	gaps, listening := findGaps(cursors, channels, r.seen)
+	var missed []chat.Incoming
+	for _, g := range gaps {
+		written, err := r.readGap(ctx, g)
 		if err != nil {
 			return err
 		}
+		missed = append(missed, written...)
 	}
-	slices.SortFunc(addressed, func(a, b chat.Incoming) int {
+	slices.SortFunc(missed, func(a, b chat.Incoming) int {
 		return cmp.Compare(parseSnowflake(a.MessageID), parseSnowflake(b.MessageID))
 	})
-	for _, in := range addressed {
+	for _, in := range missed {
 		if err := r.inbox.Receive(ctx, in); err != nil {
 			return err
 		}
 	}
+	r.seen = cmp.Or(listening, snowflakeAt(roster.loggedIn.Add(-clockSlack)))
 	return nil
 }
 
-// readAfter hands use what people wrote past a cursor. A deleted or closed channel has nothing.
-func (r *receiver) readAfter(ctx context.Context, c chat.Cursor, use func(chat.Incoming) error) error {
-	at := c.Place
-	if at.Direct {
-		at.Thread = "" // As when it arrives live.
-	}
-	for m, err := range r.messagesAfter(ctx, channelID(at), parseSnowflake(cmp.Or(c.MessageID, c.Place.Thread))) {
-		if errors.Is(err, chat.ErrRefused) {
-			r.log.WithError(err).WithField("channel", channelID(at)).Debug("not catching up")
-			return nil
+// gap is the part of a channel or thread that may hold missed messages.
+type gap struct {
+	place chat.Place
+	after snowflake
+	// addressedOnly leaves out the chatter of a channel that Zoe has no business in yet.
+	addressedOnly bool
+}
+
+// findGaps also returns the newest id from before this session, or zero if there is none.
+func findGaps(cursors []chat.Cursor, channels []channel, seen snowflake) (gaps []gap, newest snowflake) {
+	// known is the last moment at which Zoe is sure to have been listening.
+	known := seen
+	followed := map[string]bool{}
+	for _, c := range cursors {
+		after := parseSnowflake(cmp.Or(c.MessageID, c.Place.Thread))
+		if after == 0 {
+			continue
 		}
-		if err == nil && m.byPerson() {
-			err = use(r.incoming(m, at, *r.self.Load()))
+		if c.Place.Direct {
+			c.Place.Thread = "" // As when it arrives live.
+		}
+		gaps, followed[channelID(c.Place)] = append(gaps, gap{place: c.Place, after: after}), true
+		if seen == 0 {
+			known = max(known, after)
+		}
+	}
+	newest = known
+	since := max(known, snowflakeAt(time.Now().Add(-lookBack)))
+	for _, c := range channels {
+		last := parseSnowflake(c.LastMessageID)
+		newest = max(newest, last)
+		if at := c.place(); known > 0 && last > since && !followed[c.ID] {
+			gaps = append(gaps, gap{at, since, at.Thread == ""})
+		}
+	}
+	return gaps, newest
+}
+
+// readGap returns what people wrote in a gap. A deleted or closed channel has nothing.
+func (r *receiver) readGap(ctx context.Context, g gap) ([]chat.Incoming, error) {
+	var written []chat.Incoming
+	for m, err := range r.messagesAfter(ctx, channelID(g.place), g.after) {
+		if errors.Is(err, chat.ErrRefused) {
+			r.log.WithError(err).WithField("channel", channelID(g.place)).Debug("not catching up")
+			break
 		}
 		if err != nil {
-			return err
+			return nil, err
+		}
+		if in := r.incoming(m, g.place, *r.self.Load()); m.byPerson() && (in.Addressed || !g.addressedOnly) {
+			written = append(written, in)
 		}
 	}
-	return nil
+	return written, nil
 }

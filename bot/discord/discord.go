@@ -28,7 +28,7 @@ type Adapter struct {
 	client *http.Client
 	// rest never opens a socket, so a stuck gateway session cannot hold up a send.
 	rest *discordgo.Session
-	// watchdog bounds a login, and then the wait for the servers' descriptions.
+	// watchdog bounds a login.
 	watchdog time.Duration
 
 	self      atomic.Pointer[string]

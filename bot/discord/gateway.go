@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"github.com/cenkalti/backoff/v5"
 	"github.com/gorilla/websocket"
 
 	"zoe/bot/internal/wire"
@@ -20,6 +19,8 @@ const (
 	// steadyAfter is how long a connection must last for the next one to be tried at once.
 	// Discord resets the token after 1,000 logins in a day, which is one every 87 s.
 	steadyAfter = 3 * time.Minute
+	// loginGap is the least time between two logins that Discord accepts, and a second to spare.
+	loginGap = 6 * time.Second
 	// spareLogins are never used, and freeLogins are used without any wait.
 	spareLogins, freeLogins = 50, 100
 
@@ -39,22 +40,28 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 	workers.Go(func() { r.dispatch(ctx) })
 	workers.Go(func() { r.work(ctx) })
 
-	pause := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: steadyAfter}
-	if a.hosted {
-		pause.InitialInterval = 2 * time.Second
-	}
+	// Failing to reach Discord costs no login, so it is tried again sooner.
+	reaching, loggingIn := wire.Backoff(30*time.Second), wire.Backoff(steadyAfter)
 	for {
-		lasted, err := a.connect(ctx, r)
+		pause, err := reaching, a.awaitBudget(ctx)
+		began := time.Now()
+		if err == nil {
+			reaching.Reset()
+			pause, err = loggingIn, a.connect(ctx, r)
+		}
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // Being told to stop is no fault.
 		}
 		if fault := needsPerson(err); fault != nil {
 			return fault
 		}
-		if lasted > steadyAfter {
+		if time.Since(began) > steadyAfter {
 			pause.Reset()
 		}
-		wait := wire.WaitAfter(err, &pause)
+		wait := wire.WaitAfter(err, pause)
+		if a.hosted {
+			wait = max(wait, loginGap-time.Since(began))
+		}
 		a.log.WithError(err).Warnf("not connected; trying again in %s", wait.Round(time.Millisecond))
 		_ = wire.Sleep(ctx, wait) // The next round notices that ctx has ended.
 	}
@@ -77,21 +84,17 @@ func needsPerson(err error) error {
 	return nil
 }
 
-// connect holds one gateway session until it ends, and says how long it was up.
-func (a *Adapter) connect(ctx context.Context, r *receiver) (time.Duration, error) {
-	if err := a.awaitBudget(ctx); err != nil {
-		return 0, err
-	}
+// connect holds one gateway session until it ends, and says why it did.
+func (a *Adapter) connect(ctx context.Context, r *receiver) error {
 	live, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
 	if err := a.login(live, hangUp, r.events); err != nil {
-		return 0, err
+		return err
 	}
-	since := time.Now()
 	r.inbox.Connected(chat.Discord, true)
 	defer r.inbox.Connected(chat.Discord, false)
 	<-live.Done()
-	return time.Since(since), context.Cause(live)
+	return context.Cause(live)
 }
 
 // awaitBudget asks Discord how many logins are left today, and waits if they are running out.

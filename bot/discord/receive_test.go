@@ -109,6 +109,18 @@ func TestCatchUpFindsAFirstMentionInAnotherChannel(t *testing.T) {
 	}
 }
 
+func TestCatchUpPutsARequestBeforeTheThreadBegunUnderIt(t *testing.T) {
+	w := setup(t)
+	last := w.write(chattest.Post{In: w.dev, Text: "handled"})
+	root := w.write(chattest.Post{In: w.dev, Mention: true, Text: "spec x"})
+	w.write(chattest.Post{Under: &root, Text: "cancel"})
+	w.write(chattest.Post{In: w.dev, Mention: true, Text: "status"})
+	got := texts(w.connect(chat.Cursor{Place: w.dev, MessageID: last.ID}).Await(3))
+	if want := []string{"spec x", "cancel", "status"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestFirstStartLeavesOldMentionsAlone(t *testing.T) {
 	w := setup(t)
 	w.write(chattest.Post{In: w.dev, Mention: true, Text: "old"})

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/bwmarrin/discordgo"
-	"github.com/cenkalti/backoff/v5"
 
 	"zoe/bot/internal/wire"
 	"zoe/chat"
@@ -72,7 +71,7 @@ func (r *receiver) handle(ctx context.Context, e *discordgo.Event) error {
 	case "READY":
 		return decoded(e, func(session ready) {
 			r.self.Store(&session.User.ID)
-			roster := newRoster(session.Guilds, r.watchdog)
+			roster := newRoster(session.Guilds)
 			r.roster = roster
 			r.enqueue(ctx, "catching up", func(ctx context.Context) error { return r.catchUp(ctx, roster) })
 		})
@@ -147,14 +146,14 @@ func (r *receiver) work(ctx context.Context) {
 
 func (r *receiver) persist(ctx context.Context, j job) {
 	defer close(j.done)
-	pause := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, MaxInterval: 30 * time.Second}
+	pause := wire.Backoff(30 * time.Second)
 	for {
 		err := j.do(ctx)
 		if err == nil || ctx.Err() != nil {
 			return
 		}
 		r.log.WithError(err).Warn(j.what)
-		if errors.Is(err, chat.ErrRefused) || wire.Sleep(ctx, wire.WaitAfter(err, &pause)) != nil {
+		if errors.Is(err, chat.ErrRefused) || wire.Sleep(ctx, wire.WaitAfter(err, pause)) != nil {
 			return
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/bwmarrin/discordgo"
 	"golang.org/x/time/rate"
 
+	"zoe/bot/internal/wire"
 	"zoe/chat"
 )
 
@@ -70,7 +71,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	req = req.Clone(req.Context())
 	req.URL, req.Host = target, target.Host
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := wire.Client().Transport.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}

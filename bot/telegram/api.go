@@ -69,7 +69,7 @@ type exchange struct {
 }
 
 func (x *exchange) Do(req *http.Request) (*http.Response, error) {
-	resp, err := http.DefaultClient.Do(req.WithContext(x.ctx))
+	resp, err := wire.Client().Do(req.WithContext(x.ctx))
 	if err == nil {
 		x.status, x.retryAfter = resp.StatusCode, resp.Header.Get("Retry-After")
 	}

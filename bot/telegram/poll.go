@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	tgbotapi "github.com/go-telegram-bot-api/telegram-bot-api/v5"
 
 	"zoe/bot/internal/wire"
@@ -48,7 +47,7 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 	defer stop()
 	defer p.setConnected(false)
 
-	pause := backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.2, MaxInterval: 30 * time.Second}
+	pause := wire.Backoff(30 * time.Second)
 	for ctx.Err() == nil {
 		wasConnected := p.connected
 		err := p.poll(ctx)
@@ -63,7 +62,7 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 		case says(err, "webhook"):
 			return errors.New("the Telegram bot has a webhook, so Zoe gets no messages: " + webhookFix)
 		default:
-			wait := wire.WaitAfter(err, &pause)
+			wait := wire.WaitAfter(err, pause)
 			if says(err, "conflict") {
 				err = errors.New("another program is polling with this token: stop it, or give each its own bot")
 			}

@@ -56,7 +56,7 @@ func Fetch(ctx context.Context, address string) ([]byte, error) {
 	if err != nil {
 		return nil, WithoutURL(err)
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := Client().Do(req)
 	if err != nil {
 		return nil, WithoutURL(err)
 	}
