@@ -128,7 +128,6 @@ func (t *turn) await(p *prompt, question string) {
 func (t *turn) fill(p *prompt, m Message) {
 	switch {
 	case p.Kind == askIdea:
-		t.drop(p)
 		t.request(m)
 	case p.Kind == askReason:
 		t.drop(p)

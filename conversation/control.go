@@ -28,6 +28,9 @@ func (t *turn) pass(b work.Build, c work.Command) {
 // buildCommand carries out a command for the conversation's own build, and reports whether it was one.
 func (t *turn) buildCommand(m Message, c Command) bool {
 	switch {
+	case !m.Addressed && c.Args == "" && slices.Contains([]string{"done", "skip", "fix", "allow", "waive", "split", "answer"}, c.Name):
+		// These answer no hold, so they were everyday words between people.
+		return false
 	case c.Name == "answer":
 		t.answerByTask(m, c.Args)
 	case c.Name == wordChanges && c.Args != "":

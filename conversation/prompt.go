@@ -32,6 +32,8 @@ type prompt struct {
 	Heading string   `json:"heading"`
 	Body    string   `json:"body,omitempty"`
 	Choices []choice `json:"choices,omitempty"`
+	// About introduces a copy that is sent in private, away from the thread.
+	About string `json:"about,omitempty"`
 	// Copies are where it has been posted.
 	Copies []Address `json:"copies"`
 	// Awaiting holds the people whose next message is their answer.
@@ -104,6 +106,13 @@ func (p *prompt) typed() string {
 	return series(words, "or")
 }
 
+func (p *prompt) text(to Address, ending string) string {
+	if to.Person == "" {
+		return paragraphs(p.Heading, ending)
+	}
+	return paragraphs(p.About, p.Heading, ending)
+}
+
 func (p *prompt) slot(copyIndex int) string { return fmt.Sprintf("%s/%d", p.ID, copyIndex) }
 
 // PromptOf returns the id of the prompt that a slot holds a copy of, or "".
@@ -138,7 +147,7 @@ func (t *turn) open(p *prompt) {
 
 // show returns the post of one more copy of a prompt.
 func (t *turn) show(p *prompt, to Address) Post {
-	m := chat.Message{Text: paragraphs(p.Heading, p.Body), WantsReply: len(p.Choices) == 0}
+	m := chat.Message{Text: p.text(to, p.Body), WantsReply: len(p.Choices) == 0}
 	for _, c := range p.Choices {
 		m.Buttons = append(m.Buttons, chat.Button{
 			ID: buttonID(t.ID, p.ID, c.Word), Label: c.Label, Style: c.Style, Typed: p.typedFor(c), Form: c.Form,
@@ -158,7 +167,7 @@ func (t *turn) settle(p *prompt, outcome string) {
 		return
 	}
 	for i, to := range p.Copies {
-		t.post(Post{To: to, Slot: p.slot(i), Mode: Rewrite, Message: chat.Message{Text: paragraphs(p.Heading, outcome)}})
+		t.post(Post{To: to, Slot: p.slot(i), Mode: Rewrite, Message: chat.Message{Text: p.text(to, outcome)}})
 	}
 }
 

@@ -41,7 +41,7 @@ func (t *turn) request(m Message) {
 	if t.Phase == "" && m.Threaded && (kind == Idea || kind == SmallTask) {
 		t.Unread.Before = m.ID
 	}
-	t.Phase, t.Kind, t.Touched = Drafting, kind, t.env.Now
+	t.Phase, t.Kind, t.Touched, t.Prompts = Drafting, kind, t.env.Now, nil
 	switch kind {
 	case GivenPRD:
 		if first.Path == "" {
@@ -87,7 +87,7 @@ func (t *turn) reload(m Message, c Command) {
 	for _, p := range t.find(func(p *prompt) bool { return p.Kind == askPRD }) {
 		t.close(p, t.by("Replaced"))
 	}
-	t.Brief.Feedback = nil
+	t.Brief.Feedback, t.Unread.Files = nil, m.Files
 	t.draft(load)
 }
 

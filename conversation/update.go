@@ -46,6 +46,11 @@ func (t *turn) relay(b work.Build, e work.Event) {
 }
 
 func eventText(e work.Event) string {
+	if h := e.Hold; h != nil {
+		if e.Tail = cmp.Or(e.Tail, h.Tail); !strings.Contains(e.Text, h.Text) {
+			e.Text += "\n" + h.Text
+		}
+	}
 	mark := ""
 	switch e.Kind {
 	case work.Crashed, work.CIFailed:
@@ -58,29 +63,30 @@ func eventText(e work.Event) string {
 	return paragraphs(join(" ", mark, plain(clip(cmp.Or(e.Text, string(e.Kind)), 3000)), link(e.URL)), tail(e.Tail))
 }
 
-// context says which build a notice is about, for readers outside its thread.
-func context(b work.Build) string { return "**" + brief(b.Title, 80) + "** · build " + code(b.ID) }
+// about says which build a notice is about, for readers outside its thread.
+func about(b work.Build) string { return "**" + brief(b.Title, 80) + "** · build " + code(b.ID) }
 
 // WebhookNotice is the copy of a notice for the extra places.
 func WebhookNotice(b work.Build, e work.Event) Post {
-	return Post{To: Webhooks, Message: chat.Message{Text: paragraphs(context(b), eventText(e))}}
+	return Post{To: Webhooks, Message: chat.Message{Text: paragraphs(about(b), eventText(e))}}
 }
 
 // notify posts a notice in the thread, to the requester in private, and to the webhooks.
 func (t *turn) notify(b work.Build, e work.Event) {
 	private := Address{Place: chat.Place{Platform: t.Place.Platform}, Person: t.Requester.ID}
-	dm := Post{To: private, Message: chat.Message{Text: eventText(e)}}
+	dm := Post{To: private, Message: chat.Message{Text: paragraphs(about(b), eventText(e))}}
 	p := noticePrompt(e)
 	if p != nil && p.stands(b) {
 		for _, old := range t.find(func(q *prompt) bool { return q.Kind == p.Kind && q.Subject == p.Subject }) {
 			t.close(old, "_Asked again below._")
 		}
+		p.About = about(b)
 		t.open(p)
 		if !t.Place.Direct {
 			dm = t.show(p, private)
 		}
 	} else {
-		line := Post{To: t.home(), Message: dm.Message}
+		line := Post{To: t.home(), Message: chat.Message{Text: eventText(e)}}
 		// The last word of a build should not pass the lines that lead up to it.
 		if e.Kind == work.BuildFinished || e.Kind == work.PRMerged {
 			line.Urgency = Progress
@@ -88,7 +94,6 @@ func (t *turn) notify(b work.Build, e work.Event) {
 		t.post(line)
 	}
 	if !t.Place.Direct {
-		dm.Message.Text = paragraphs(context(b), dm.Message.Text)
 		dm.Fallback = &Post{To: t.home(), Message: chat.Message{
 			Mention: t.Requester.ID, Text: brief(e.Text, 300) + " _(I could not message you privately.)_",
 		}}
@@ -110,10 +115,6 @@ func noticePrompt(e work.Event) *prompt {
 		return nil
 	}
 	h := *e.Hold
-	e.Text, e.Tail = cmp.Or(e.Text, h.Text), cmp.Or(e.Tail, h.Tail)
-	if !strings.Contains(e.Text, h.Text) {
-		e.Text += "\n" + h.Text
-	}
 	p := &prompt{Kind: askHold, Subject: h.ID, Task: h.Task, Heading: eventText(e)}
 	p.Choices, p.Body = poll(h.Options, func(_ int, option string) string { return brief(option, 300) })
 	if len(h.Options) > 0 && !slices.Contains(h.Verbs, work.Answer) {
