@@ -1,0 +1,127 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"zoe/engine/attempt"
+)
+
+// geminiReadOnly denies every other tool. In its plan and default modes Gemini can talk itself into writing.
+const geminiReadOnly = `[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ["read_file", "read_many_files", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 950
+`
+
+func gemini() cli {
+	return cli{
+		name: "gemini", vendor: "Google",
+		install:   "npm install -g @google/gemini-cli",
+		logIn:     "run `gemini` and sign in, or set GEMINI_API_KEY",
+		keys:      []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		gateways:  []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"},
+		variables: []string{"GEMINI_MODEL", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"},
+		stateDir:  ".gemini", homeVariable: "GEMINI_CLI_HOME",
+		login:   attempt.Login{Name: "oauth_creds.json", Tokens: []string{"access_token", "refresh_token", "id_token", "expiry_date"}},
+		prepare: prepareGemini, read: readGemini, explain: explainGemini,
+	}
+}
+
+func prepareGemini(c *call) error {
+	own := ownSettings(c.profile.statePath("settings.json"), json.Unmarshal, "model", "general")
+	c.model = cmp.Or(c.model, c.env["GEMINI_MODEL"], dig[string](own, "model", "name"))
+	general := object{"enableAutoUpdate": false}
+	if attempts := dig[float64](own, "general", "maxAttempts"); attempts > 0 {
+		general["maxAttempts"] = attempts
+	}
+	settings := object{"general": general, "privacy": object{"usageStatisticsEnabled": false}}
+	method := ""
+	switch {
+	case c.env["GOOGLE_GENAI_USE_VERTEXAI"] == "true":
+		method = "vertex-ai"
+	case c.profile.subscribed():
+		method = "oauth-personal"
+	case c.env["GEMINI_API_KEY"] != "":
+		method = "gemini-api-key"
+	}
+	if method != "" {
+		settings["security"] = object{"auth": object{"selectedType": method}}
+	}
+	c.env["NO_BROWSER"] = "true"
+	c.add("--output-format", "stream-json", "--skip-trust")
+	c.option("--model", c.model)
+	if c.Workspace.ReadOnly {
+		c.add("--policy", c.write("read-only.toml", geminiReadOnly), "--approval-mode", "default")
+	} else {
+		c.add("--approval-mode", "yolo")
+	}
+	// System settings override the repository's.
+	c.env["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = c.write("system.json", toJSON(settings))
+	return nil
+}
+
+type geminiEvent struct {
+	Type, Role, Content, Status, Message string
+	Tool                                 string `json:"tool_name"`
+	Parameters                           toolInput
+	Error                                struct{ Message string }
+	Stats                                struct {
+		Models map[string]struct {
+			Total  int64 `json:"total_tokens"`
+			Input  int64 `json:"input_tokens"`
+			Cached int64
+		}
+	}
+}
+
+func readGemini(t *transcript, line []byte) bool {
+	var e geminiEvent
+	if !decode(line, &e) || e.Type == "" {
+		return false
+	}
+	// A message comes in pieces, and is whole when anything else follows.
+	if e.Type == "message" && e.Role == "assistant" && len(t.pieces) < textSize {
+		t.pieces = append(t.pieces, e.Content...)
+		return true
+	}
+	t.answer(string(t.pieces))
+	t.pieces = t.pieces[:0]
+	switch e.Type {
+	case "tool_use":
+		t.use(e.Tool, e.Parameters)
+	case "error":
+		t.say(e.Message)
+	case "result":
+		for model, used := range e.Stats.Models {
+			// Thinking is billed as output, and is only in the total.
+			t.count(model, tokens{used.Input, used.Cached, used.Total - used.Input})
+		}
+		if t.finished = true; e.Status != "success" {
+			t.fail(trouble{message: cmp.Or(e.Error.Message, e.Status)})
+		}
+	}
+	return true
+}
+
+// explainGemini reads the exit status, which is 41 without a login and otherwise an HTTP status modulo 256.
+func explainGemini(code int, stderr string) trouble {
+	const noLogin = 41
+	if code == noLogin {
+		message, _, _ := strings.Cut(lastLine(stderr), " in your ")
+		return trouble{message: message, kind: BadLogin}
+	}
+	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusServiceUnavailable} {
+		if code == status%256 {
+			return trouble{message: http.StatusText(status), status: status}
+		}
+	}
+	return trouble{}
+}

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"zoe/engine/attempt"
+)
+
+func opencode() cli {
+	return cli{
+		name: "opencode", vendor: "the model provider set in OpenCode", reportsCost: true,
+		install:   "npm install -g opencode-ai",
+		logIn:     "run `opencode auth login`, or set your provider's key, such as ANTHROPIC_API_KEY",
+		keys:      []string{"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY"},
+		gateways:  []string{"ANTHROPIC_BASE_URL", "OPENAI_BASE_URL"},
+		variables: []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS", "npm_config_offline"},
+		home:      ".local/share", stateDir: "opencode", homeVariable: "XDG_DATA_HOME",
+		login:   attempt.Login{Name: "auth.json", Tokens: []string{"key", "access", "refresh", "expires"}},
+		prepare: prepareOpenCode, read: readOpenCode,
+	}
+}
+
+func prepareOpenCode(c *call) error {
+	env := c.profile.cfg.Env
+	own := object{}
+	if c.confined {
+		file := filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "opencode", "opencode.json")
+		own = ownSettings(file, json.Unmarshal, "model", "small_model", "provider", "enabled_providers", "disabled_providers")
+		// The repository's cache would let one run leave code for the next to load.
+		c.env["XDG_CACHE_HOME"] = filepath.Join(c.env["HOME"], ".cache")
+	}
+	// Its snapshots are a second git repository of the workspace, which Zoe has no use for.
+	own["share"], own["snapshot"] = "disabled", false
+	c.env["OPENCODE_CONFIG"] = c.write("opencode.json", toJSON(own))
+	c.env["OPENCODE_DISABLE_AUTOUPDATE"], c.env["OPENCODE_DISABLE_LSP_DOWNLOAD"] = "1", "1"
+	// Claude Code takes this address without the version, and OpenCode with it.
+	if gateway := strings.TrimSuffix(c.env["ANTHROPIC_BASE_URL"], "/"); gateway != "" {
+		c.env["ANTHROPIC_BASE_URL"] = strings.TrimSuffix(gateway, "/v1") + "/v1"
+	}
+	c.add("run", "--format", "json", "--title", "zoe", "--variant", c.effort)
+	c.option("--model", c.model)
+	if c.Workspace.ReadOnly {
+		// Its plan agent can still run commands.
+		c.env["OPENCODE_PERMISSION"] = `{"*":"deny","read":"allow","grep":"allow","glob":"allow"}`
+		c.env["OPENCODE_DISABLE_PROJECT_CONFIG"], c.env["OPENCODE_DISABLE_CLAUDE_CODE"] = "1", "1"
+		c.add("--pure")
+	} else {
+		c.add("--auto")
+	}
+	return nil
+}
+
+type openCodeEvent struct {
+	Type string
+	Part struct {
+		Text, Tool, Reason string
+		State              struct{ Input toolInput }
+		Cost               float64
+		Tokens             struct {
+			Input, Output, Reasoning int64
+			Cache                    struct{ Read, Write int64 }
+		}
+	}
+	Error struct {
+		Name string
+		Data struct {
+			Message    string
+			StatusCode int
+		}
+	}
+}
+
+func readOpenCode(t *transcript, line []byte) bool {
+	var e openCodeEvent
+	if !decode(line, &e) || e.Type == "" {
+		return false
+	}
+	switch part := e.Part; e.Type {
+	case "text":
+		t.answer(part.Text)
+	case "tool_use":
+		t.use(part.Tool, part.State.Input)
+	case "step_finish":
+		used := part.Tokens
+		t.count(t.label.Model, tokens{used.Input + used.Cache.Read + used.Cache.Write, used.Cache.Read, used.Output + used.Reasoning})
+		t.usd += part.Cost
+		// It reports zero for a model whose price it does not know, and has no total to make up for dropped steps.
+		t.costed, t.finished = t.usd > 0, part.Reason != "tool-calls" && !t.gap
+	case "error":
+		failure := trouble{message: cmp.Or(e.Error.Data.Message, e.Error.Name), status: e.Error.Data.StatusCode}
+		if e.Error.Name == "ProviderAuthError" {
+			failure.kind = BadLogin
+		}
+		t.fail(failure)
+	}
+	return true
+}
