@@ -6,10 +6,9 @@ import "time"
 type Pull struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
-	// Ready is the head commit that was announced as ready; empty once the head moves.
+	// Ready is the head commit that was announced as ready; empty once the head moves. It outlasts a
+	// re-run of CI, so that the Merge button does too.
 	Ready string `json:"ready,omitempty"`
-	// Announced is the last commit that had a pr_ready notice, which a re-run of CI does not repeat.
-	Announced string `json:"announced,omitempty"`
 	// Described is a digest of the description that Zoe last wrote.
 	Described string `json:"described,omitempty"`
 

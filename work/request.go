@@ -82,6 +82,8 @@ type Reply struct {
 	// IsChange says that the remark asked for a change, rather than asking a question.
 	IsChange bool  `json:"isChange,omitempty"`
 	File     *File `json:"file,omitempty"`
+	// Blocking counts a review's blocking findings.
+	Blocking int `json:"blocking,omitempty"`
 }
 
 // Proposal is a Spec, with what a person needs to know to approve it.

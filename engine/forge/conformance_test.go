@@ -157,7 +157,7 @@ func findsPull(f fixture) {
 		}
 		found[0].Standing, found[0].Activity = "", ""
 		f.same(forge.Pull{Number: first.Number, URL: first.URL, Title: "Change zoe/one", Body: "Why", Author: "ana",
-			Branch: "zoe/one", Base: "main", Head: f.site.Head("zoe/one"), Closed: closed}, found[0])
+			Branch: "zoe/one", Base: "main", Head: f.site.Head("zoe/one"), Start: f.site.Head("main"), Closed: closed}, found[0])
 	}
 	none, err := f.forge.Find(f.Context(), "zoe/on")
 	f.must(err)
@@ -238,7 +238,7 @@ func mergesOnlyHead(f fixture) {
 		f.must(f.forge.DeleteBranch(f.Context(), "zoe/work"))
 	}
 	f.same("", f.site.Head("zoe/work"))
-	f.await(p.Number, "merged", func(p forge.Pull) bool { return p.Merged && p.Closed && p.Head == head })
+	f.await(p.Number, "merged", func(p forge.Pull) bool { return p.Merged && p.Closed && p.Head == head && p.Start == main })
 }
 
 func respectsProtection(f fixture) {

@@ -56,8 +56,9 @@ type Pull struct {
 	URL, Title, Body, Author string
 	// Branch is merged into the branch Base. Head is Branch's commit, and can lag behind a push.
 	Branch, Base, Head string
-	Closed, Merged     bool
-	MergedBy           string
+	// Start is a commit of Base that lacks the change, even after a merge.
+	Start          string
+	Closed, Merged bool
 	// Standing is known only from Forge.Pull.
 	Standing Standing
 	// Activity changes when someone comments or reviews.

@@ -96,8 +96,8 @@ func giteaPull(p *gitea.PullRequest) Pull {
 	head, base := cmp.Or(p.Head, &gitea.PRBranchInfo{}), cmp.Or(p.Base, &gitea.PRBranchInfo{})
 	pull := Pull{
 		Number: int(p.Index), URL: p.HTMLURL, Title: p.Title, Body: p.Body, Author: giteaLogin(p.Poster),
-		Branch: head.Name, Base: base.Ref, Head: head.Sha,
-		Closed: p.State == gitea.StateClosed, Merged: p.HasMerged, MergedBy: giteaLogin(p.MergedBy),
+		Branch: head.Name, Base: base.Ref, Head: head.Sha, Start: p.MergeBase,
+		Closed: p.State == gitea.StateClosed, Merged: p.HasMerged,
 		Activity: fmt.Sprint(p.Updated, p.Comments, p.ReviewComments),
 	}
 	// Gitea says "not mergeable" both for a conflict and while it looks for one.

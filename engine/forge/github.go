@@ -84,8 +84,8 @@ func (g *githubRepo) Pull(ctx context.Context, number int) (Pull, error) {
 func githubPull(p *github.PullRequest) Pull {
 	return Pull{
 		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(), Author: p.GetUser().GetLogin(),
-		Branch: p.GetHead().GetRef(), Base: p.GetBase().GetRef(), Head: p.GetHead().GetSHA(),
-		Closed: p.GetState() == "closed", Merged: p.MergedAt != nil, MergedBy: p.GetMergedBy().GetLogin(),
+		Branch: p.GetHead().GetRef(), Base: p.GetBase().GetRef(), Head: p.GetHead().GetSHA(), Start: p.GetBase().GetSHA(),
+		Closed: p.GetState() == "closed", Merged: p.MergedAt != nil,
 		Standing: githubStanding(p),
 		Activity: fmt.Sprint(p.GetUpdatedAt().Unix(), p.GetComments(), p.GetReviewComments()),
 	}

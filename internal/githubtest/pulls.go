@@ -22,6 +22,7 @@ type Pull struct {
 	Remarks []Comment
 	Reviews []Review
 
+	start   string
 	updated time.Time
 }
 
@@ -67,7 +68,7 @@ func (s *Server) add(p *Pull) *Pull {
 // follow keeps an open pull request at its branch's head.
 func (s *Server) follow(p *Pull) {
 	if head := s.Head(p.Branch); head != p.Head && head != "" && !p.Closed {
-		p.Head, p.updated = head, time.Now()
+		p.Head, p.start, p.updated = head, s.Head(p.Base), time.Now()
 		s.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), head)
 	}
 }
@@ -89,7 +90,7 @@ func (s *Server) pullURL(p *Pull) string { return fmt.Sprintf("%s/%s/pull/%d", s
 func (s *Server) summary(p *Pull) object {
 	o := object{
 		"number": p.Number, "html_url": s.pullURL(p), "title": p.Title, "body": p.Body, "user": user(Login), "state": "open",
-		"head": object{"ref": p.Branch, "sha": p.Head, "repo": object{"id": 1}}, "base": object{"ref": p.Base, "repo": object{"id": 1}},
+		"head": object{"ref": p.Branch, "sha": p.Head, "repo": object{"id": 1}}, "base": object{"ref": p.Base, "sha": p.start, "repo": object{"id": 1}},
 		"updated_at": p.updated.UTC().Format(time.RFC3339), "merged_at": nil,
 	}
 	if p.Closed {

@@ -1,0 +1,183 @@
+package pull
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"zoe/engine/forge"
+	"zoe/engine/git"
+	"zoe/work"
+)
+
+// step is the working state of one Step.
+type step struct {
+	*Watcher
+	View
+	forge forge.Forge
+	// head is the commit that Zoe pushed. All evidence is about it.
+	head string
+	// pr is the pull request as the forge has it now, and base the tip of the branch it targets.
+	pr   forge.Pull
+	base string
+
+	out  Outcome
+	pull *work.Pull
+	// asked is the question from before this step, and granted the round that its answer allowed.
+	asked   *work.PullQuestion
+	granted work.PullTopic
+}
+
+func (s *step) take(ctx context.Context) error {
+	if s.pull.Number == 0 {
+		return s.open(ctx)
+	}
+	checks, err := s.forge.Checks(ctx, s.head)
+	if err != nil {
+		return err
+	}
+	sight := sightOf(s.Build.State, s.head, checks, *s.pull)
+	if note, ok := s.lulls.continues(s.Build.ID, sight); ok {
+		s.out.State, s.out.Note = s.Build.State, note
+		return nil
+	}
+	if err := s.look(ctx, checks); err != nil {
+		return err
+	}
+	if s.out.Wait > 0 && !s.out.HeadMoved && sight == sightOf(s.out.State, s.head, checks, *s.pull) {
+		s.lulls.begin(s.Build.ID, sight, s.out.Note)
+	}
+	return nil
+}
+
+// look reads the pull request and goes as far towards ready as the evidence allows.
+func (s *step) look(ctx context.Context, checks []forge.Check) (err error) {
+	if s.pr, err = s.forge.Pull(ctx, s.pull.Number); err != nil {
+		return err
+	}
+	if s.pr.Head != s.head && !s.pr.Closed {
+		return s.otherHead(ctx)
+	}
+	// A question lasts only while each look finds it again.
+	s.asked, s.granted = s.pull.Question, s.pull.Granted
+	s.pull.Question, s.pull.Granted = nil, ""
+	if s.pull.Ready != s.head {
+		s.pull.Ready = ""
+	}
+	if s.pr.Closed {
+		s.end(ctx)
+		return nil
+	}
+	for _, stage := range []func(context.Context) error{
+		func(ctx context.Context) error { return s.watchCI(ctx, checks) }, s.hear, s.followBase, s.review,
+	} {
+		if err := stage(ctx); err != nil {
+			return err
+		}
+		if len(s.out.Tasks) > 0 {
+			s.pull.Ready, s.pull.Question, s.out.Wait = "", nil, 0
+			return nil
+		}
+	}
+	if s.out.Wait == 0 {
+		return nil // reviewers ran, and much may have happened meanwhile
+	}
+	if s.pull.CI.Verdict != "" && s.pull.Question == nil {
+		s.ready()
+	}
+	return s.describe(ctx)
+}
+
+// otherHead tells someone else's push from a forge that has not yet caught up with Zoe's.
+func (s *step) otherHead(ctx context.Context) error {
+	actual, err := s.Clone.Fetch(ctx, s.Remote, "refs/heads/"+s.Build.Branch)
+	if err != nil {
+		return err
+	}
+	s.note("waiting for the forge to show %.7s", s.head)
+	if actual != s.head {
+		s.out.HeadMoved, s.pull.Ready, s.pull.Question = true, "", nil
+		s.note("someone pushed to %s", s.Build.Branch)
+	}
+	return nil
+}
+
+// fetchBase sets s.base. It asks git, since a forge's own record of the base can be stale.
+func (s *step) fetchBase(ctx context.Context) (err error) {
+	if s.base == "" {
+		s.base, err = s.Clone.Fetch(ctx, s.Remote, "refs/heads/"+s.pr.Base)
+	}
+	return err
+}
+
+func (s *step) ready() {
+	s.out.State = work.Ready
+	s.note("ready to merge")
+	if s.pull.Ready == s.head {
+		return
+	}
+	s.pull.Ready = s.head
+	text := fmt.Sprintf("PR %d is ready: %s.", s.pull.Number, strings.Join(s.evidence(), "; "))
+	if s.pr.Standing == forge.Protected {
+		text += " Branch protection still wants something before it can merge, such as an approval."
+	}
+	s.emit(work.Event{Kind: work.PRReady, Text: text})
+}
+
+func (s *step) end(ctx context.Context) {
+	if !s.pr.Merged {
+		s.out.State = work.Closed
+		s.note("closed without a merge")
+		s.emit(work.Event{Kind: work.Info, Text: fmt.Sprintf("PR %d was closed without a merge. The branch %s is kept.", s.pull.Number, s.Build.Branch)})
+		return
+	}
+	s.out.State = work.Merged
+	s.note("merged into %s", s.pr.Base)
+	s.emit(work.Event{Kind: work.PRMerged, Commit: s.pr.Head, Text: fmt.Sprintf("PR %d was merged into %s: %s", s.pull.Number, s.pr.Base, s.Build.Title)})
+	// A branch that a person named, or pushed to after the merge, is theirs to delete.
+	if !strings.HasPrefix(s.Build.Branch, "zoe/") {
+		return
+	}
+	actual, err := s.Clone.Fetch(ctx, s.Remote, "refs/heads/"+s.Build.Branch)
+	if err == nil && actual == s.pr.Head {
+		err = s.forge.DeleteBranch(ctx, s.Build.Branch)
+	}
+	if err != nil && !errors.Is(err, git.ErrNoRef) {
+		s.Log.WithField("build", s.Build.ID).WithError(err).Warn("the merged branch is left on the forge")
+	}
+}
+
+func (s *step) note(format string, args ...any) {
+	s.out.Note = fmt.Sprintf("PR %d: ", s.pull.Number) + fmt.Sprintf(format, args...)
+}
+
+func (s *step) emit(e work.Event) {
+	e.Build, e.Commit, e.URL = s.Build.ID, cmp.Or(e.Commit, s.head), cmp.Or(e.URL, s.pull.URL)
+	s.out.Events = append(s.out.Events, e)
+}
+
+// ask puts a question to a person. One on the same topic and commit keeps its first wording, so
+// that they are asked once.
+func (s *step) ask(q work.PullQuestion) {
+	if s.standing(q.Topic) {
+		q = *s.asked
+	} else {
+		q.Commit, q.Hold.Verbs = s.head, slices.Concat(q.Hold.Verbs, []work.Verb{work.Cancel})
+	}
+	s.pull.Question = &q
+}
+
+// standing reports whether a person has an unanswered question on a topic about this commit.
+func (s *step) standing(topic work.PullTopic) bool {
+	return s.asked != nil && s.asked.Topic == topic && s.asked.Commit == s.head
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}
