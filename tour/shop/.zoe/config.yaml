@@ -1,0 +1,4 @@
+checks:
+  - sh test.sh
+rules:
+  - Use only POSIX sh.

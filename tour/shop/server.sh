@@ -1,0 +1,5 @@
+. ./lib/router.sh
+
+while read -r second client path; do
+	route "$path"
+done
