@@ -27,7 +27,7 @@ func (d Dialect) line(spans []span) string {
 		open, shut := d.markers(s.style)
 		opens := lead != "" || !afterMarker && d.separates(before)
 		closes := trail != "" || i == len(spans)-1 || d.separates(firstRune(spans[i+1].text))
-		if d != Telegram && (!opens || !closes) {
+		if d != Telegram && (!opens || !closes || strings.TrimFunc(core, unicode.IsPunct) == "") {
 			open, shut = "", ""
 		}
 		body := d.text(core)
