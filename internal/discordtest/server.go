@@ -59,7 +59,7 @@ type Server struct {
 	mu           sync.Mutex
 	settings     Settings
 	lastID       uint64
-	people       map[string]chat.Person
+	people       chattest.Accounts
 	channels     map[string]*channel
 	holders      map[string]string // message id to the channel or thread that holds it
 	interactions map[string]*interaction
@@ -80,7 +80,7 @@ type channel struct {
 func New(t testing.TB) *Server {
 	s := &Server{
 		Core:   chattest.NewCore(t),
-		people: map[string]chat.Person{}, channels: map[string]*channel{}, holders: map[string]string{},
+		people: chattest.Accounts{}, channels: map[string]*channel{}, holders: map[string]string{},
 		interactions: map[string]*interaction{}, sockets: map[*websocket.Conn]bool{},
 	}
 	mux := http.NewServeMux()
@@ -159,14 +159,7 @@ func (s *Server) newID() string {
 func (s *Server) Person(name string) chat.Person {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range s.people {
-		if p.Name == name {
-			return p
-		}
-	}
-	p := chat.Person{Platform: chat.Discord, ID: strconv.Itoa(800000000000000001 + len(s.people)), Name: name}
-	s.people[p.ID] = p
-	return p
+	return s.people.Named(chat.Discord, name, 800000000000000001)
 }
 
 // Channel implements chattest.Server.

@@ -44,7 +44,7 @@ type Server struct {
 	mu       sync.Mutex
 	settings Settings
 	lastID   int
-	people   map[string]chat.Person
+	people   chattest.Accounts
 	groups   map[string]string // id to name
 	moved    map[string]string
 	topics   map[string]string // id to its group
@@ -63,7 +63,7 @@ type Server struct {
 func New(t testing.TB) *Server {
 	s := &Server{
 		Core: chattest.NewCore(t), closing: make(chan struct{}), lastUpdate: 5000,
-		people: map[string]chat.Person{}, groups: map[string]string{}, moved: map[string]string{},
+		people: chattest.Accounts{}, groups: map[string]string{}, moved: map[string]string{},
 		topics: map[string]string{}, files: map[string]chat.File{}, forced: map[string]bool{},
 	}
 	mux := http.NewServeMux()
@@ -113,14 +113,7 @@ func (s *Server) newID() string {
 func (s *Server) Person(name string) chat.Person {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, p := range s.people {
-		if p.Name == name {
-			return p
-		}
-	}
-	p := chat.Person{Platform: chat.Telegram, ID: strconv.Itoa(5000000001 + len(s.people)), Name: name}
-	s.people[p.ID] = p
-	return p
+	return s.people.Named(chat.Telegram, name, 5000000001)
 }
 
 // Channel implements chattest.Server.
