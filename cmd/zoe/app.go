@@ -6,9 +6,12 @@ import (
 	"os"
 	"os/user"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/sirupsen/logrus"
 
+	"zoe/engine/agent"
+	"zoe/engine/forge"
 	"zoe/engine/git"
 	"zoe/internal/config"
 	"zoe/internal/redact"
@@ -24,7 +27,13 @@ type app struct {
 	redactor *redact.Redactor
 	log      *logrus.Entry
 	clones   *git.Clones
+	forges   *forge.Forges
+	runner   *agent.Runner
 	store    *store.Store
+	// working is set while this process holds the data directory's lock.
+	working atomic.Bool
+	// only, if set, is the one build that this process will work on.
+	only string
 }
 
 // load reads the settings.
@@ -48,7 +57,9 @@ func (a *app) use(cfg *config.Config) {
 	logger.SetFormatter(a.redactor.Formatter(&logrus.TextFormatter{FullTimestamp: true}))
 	a.log = logrus.NewEntry(logger)
 	a.logFrom(logrus.WarnLevel)
-	a.clones = git.NewClones(cfg.Home, cfg.Env, nil)
+	a.forges = forge.New(cfg)
+	a.clones = git.NewClones(cfg.Home, cfg.Env, a.forges.GitAuth)
+	a.runner = agent.NewRunner(cfg, a.redactor)
 }
 
 // logFrom sets how much is logged, unless --verbose asks for everything.

@@ -8,12 +8,17 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"zoe/engine/attempt"
 )
 
 // errInterrupted is the cause of a command's context after Ctrl-C. Any other signal leaves agents running.
 var errInterrupted = errors.New("interrupted")
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == attempt.Subcommand {
+		os.Exit(attempt.Main(os.Args[2:]))
+	}
 	os.Exit(execute())
 }
 

@@ -18,7 +18,21 @@ func rootCommand(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "settings `file` (default $XDG_CONFIG_HOME/zoe/.env)")
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "say more about what is happening")
-	root.AddCommand()
+	root.AddGroup(&cobra.Group{ID: controlGroup, Title: "Steering a build:"})
+	root.AddCommand(controlCommands(a)...)
+	root.AddCommand(
+		attachCommand(a),
+		backupCommand(a),
+		buildCommand(a),
+		cleanupCommand(a),
+		diffCommand(a),
+		logsCommand(a),
+		migrateCommand(a),
+		serveCommand(a),
+		statusCommand(a),
+		waitCommand(a),
+		workerCommand(a),
+	)
 	markFailures(root)
 	return root
 }

@@ -1,0 +1,185 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"zoe/engine/planner"
+	"zoe/store"
+	"zoe/work"
+)
+
+func buildCommand(a *app) *cobra.Command {
+	var flags buildFlags
+	cmd := &cobra.Command{
+		Use:   "build [FILE] [-- AGENT_ARGS]",
+		Short: "Build a task file (default PRD.md) onto a branch; run it again to resume",
+		Long: "Build a task file (default PRD.md) onto a branch. Running this approves the file's content.\n" +
+			"Run it again to resume. Your checkout is never changed.\n\n" +
+			"Exit status: 0 when every task landed and every check passes, 1 when it stopped short, 2 for bad input.",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.finish(cmd, args); err != nil {
+				return badInput(err)
+			}
+			if err := a.open(cmd.Context()); err != nil {
+				return err
+			}
+			return a.build(cmd.Context(), &flags, a.newView(flags.json))
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// build proposes, starts or resumes, and follows one task file's build.
+func (a *app) build(ctx context.Context, flags *buildFlags, v *view) error {
+	target, err := a.locate(ctx, flags)
+	if err != nil {
+		return badInput(err)
+	}
+	proposal, err := a.planner().Propose(ctx, planner.Draft{
+		Repo: target.repo, Base: target.base, Path: target.path, PRD: target.prd,
+		Agent: flags.agent, Parallel: flags.parallel, PR: flags.pr, NoReview: flags.noReview,
+	})
+	if err != nil {
+		return badInput(err)
+	}
+	spec := proposal.Spec
+	spec.Base, spec.BaseBranch, spec.Branch = target.base, target.baseBranch, target.branch
+	flags.apply(&spec.Settings)
+	if unchecked(proposal) && !spec.Settings.NoVerify {
+		return badInputf("%s names no checks and none was found in the repository, so nothing could be verified.\n"+
+			"Add a \"## Verification Commands\" list to it, or pass --no-verify", target.path)
+	}
+	if err := a.runner.CheckSandbox(ctx); err != nil && !a.store.Shared() {
+		return err
+	}
+	proposal.Spec = spec
+	v.introduce(proposal, target.uncommitted)
+	if target.resumed == nil {
+		return a.startBuild(ctx, store.NewBuild{ID: target.id, Spec: spec}, v, flags.detach)
+	}
+	commands, err := a.resumption(ctx, *target.resumed, spec)
+	if err != nil {
+		return err
+	}
+	v.note("Resuming build %s on %s.", target.resumed.ID, target.resumed.Branch)
+	return a.continueBuild(ctx, *target.resumed, commands, v, flags.detach)
+}
+
+// unchecked reports whether no command would verify any task.
+func unchecked(p work.Proposal) bool {
+	for _, t := range p.Tasks {
+		if len(t.Checks) > 0 {
+			return false
+		}
+	}
+	return len(p.Spec.Checks) == 0
+}
+
+// startBuild stores a build that the person at the shell has approved, and follows it.
+func (a *app) startBuild(ctx context.Context, n store.NewBuild, v *view, detach bool) error {
+	var b work.Build
+	n.Origin = work.Origin{Requester: shellUser(), Approver: shellUser()}
+	err := a.store.Write(ctx, func(tx *store.Tx) (err error) {
+		b, err = tx.CreateBuild(ctx, n)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	v.note("Build %s, on branch %s.", b.ID, b.Branch)
+	return a.continueBuild(ctx, b, nil, v, detach)
+}
+
+// resumption returns the commands that get a stored build going again.
+func (a *app) resumption(ctx context.Context, b work.Build, spec work.Spec) ([]work.Command, error) {
+	stored, err := a.store.Spec(ctx, b.ID)
+	switch {
+	case err != nil:
+		return nil, err
+	case !sameSpec(stored, spec):
+		return []work.Command{{Verb: work.Revise, Spec: &spec}}, nil
+	}
+	pending, err := a.store.Commands(ctx, b.ID)
+	var commands []work.Command
+	// A pause that nobody has answered yet would otherwise stop the build as soon as it resumed.
+	if b.State == work.Paused || b.State == work.Cancelled || len(pending) > 0 && pending[len(pending)-1].Verb == work.Pause {
+		commands = append(commands, work.Command{Verb: work.Resume})
+	}
+	if len(b.Holds) > 0 {
+		commands = append(commands, work.Command{Verb: work.Retry})
+	}
+	return commands, err
+}
+
+// sameSpec compares specs as they are stored, where an empty list and none are one.
+func sameSpec(a, b work.Spec) bool {
+	return jsonText(a) == jsonText(b)
+}
+
+func (a *app) continueBuild(ctx context.Context, b work.Build, commands []work.Command, v *view, detach bool) error {
+	f, err := a.follow(ctx, b.ID, v)
+	if err != nil {
+		return err
+	}
+	if len(commands) == 0 && b.State == work.Queued && b.Base == "" {
+		// It is new, and a service may already have begun on it.
+		f.seen = 0
+	}
+	if err := f.send(ctx, commands...); err != nil {
+		return err
+	}
+	if detach {
+		v.detached(b)
+		return a.ensureWorker(b.ID)
+	}
+	return a.alongside(ctx, f.toRest)
+}
+
+// ensureWorker leaves a process behind to see a build through, unless a service will.
+func (a *app) ensureWorker(id string) error {
+	if a.store.Shared() {
+		return nil
+	}
+	lock := a.lockFile(serviceLock)
+	if free, err := lock.TryRLock(); err != nil || !free {
+		return err
+	}
+	self, err := os.Executable()
+	if err = errors.Join(err, lock.Unlock()); err != nil {
+		return err
+	}
+	cmd := exec.Command(self, "--env-file="+a.envFile, "wait", id)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return fmt.Errorf("starting the build in the background: %w", err)
+	}
+	return cmd.Process.Release()
+}
+
+func waitCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "wait [ID]",
+		Short: "Follow a build until it stops, and exit as `zoe build` would",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			b, _, err := a.pickBuild(cmd.Context(), args, 0)
+			if err != nil {
+				return err
+			}
+			f, err := a.follow(cmd.Context(), b.ID, a.newView(false))
+			if err != nil {
+				return err
+			}
+			f.onlooker = true
+			return a.alongside(cmd.Context(), f.toRest)
+		},
+	}
+}

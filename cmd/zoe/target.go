@@ -1,0 +1,180 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"zoe/engine"
+	"zoe/engine/git"
+	"zoe/engine/prd"
+	"zoe/store"
+	"zoe/work"
+)
+
+// target is what a `zoe build` command line refers to.
+type target struct {
+	repo, path               string
+	prd                      []byte
+	base, baseBranch, branch string
+	uncommitted              []string
+	// resumed is the stored build to go on with. Without one, id may name the build that a branch shows.
+	resumed *work.Build
+	id      string
+}
+
+func (a *app) locate(ctx context.Context, flags *buildFlags) (*target, error) {
+	if flags.branch != "" && !a.clones.ValidBranch(ctx, flags.branch) {
+		return nil, fmt.Errorf("git does not accept %q as a branch name", flags.branch)
+	}
+	t := &target{branch: flags.branch}
+	locate := a.locateLocal
+	if _, err := os.Stat(flags.repo); err != nil && strings.Contains(flags.repo, ":") {
+		locate = a.locateRemote
+	} else if err != nil {
+		return nil, fmt.Errorf("there is no repository at %s; give --repo a path or a URL", flags.repo)
+	}
+	if err := locate(ctx, t, flags); err != nil || t.resumed == nil {
+		return t, err
+	}
+	stored, err := a.store.Spec(ctx, t.resumed.ID)
+	if err == nil && flags.base != "" && t.base != stored.Base && t.baseBranch != stored.BaseBranch {
+		err = fmt.Errorf("build %s of this file stands on another base; leave out --base to resume it, or give a new --branch to start over", t.resumed.ID)
+	}
+	t.base, t.baseBranch, t.branch = stored.Base, stored.BaseBranch, stored.Branch
+	return t, err
+}
+
+func (a *app) locateLocal(ctx context.Context, t *target, flags *buildFlags) error {
+	checkout, err := a.clones.Checkout(ctx, flags.repo)
+	if err != nil {
+		return fmt.Errorf("%w\nRun this in a repository, or give --repo", err)
+	}
+	t.repo = checkout.Root
+	revision := cmp.Or(flags.base, "HEAD")
+	if t.base, err = checkout.Resolve(ctx, revision); errors.Is(err, git.ErrNoRef) {
+		return fmt.Errorf("%s has no commit %q to build on; make a first commit, or give another --base", t.repo, revision)
+	} else if err != nil {
+		return err
+	}
+	t.baseBranch = checkout.Branch(ctx, revision)
+
+	name := cmp.Or(flags.file, "PRD.md")
+	file := name
+	if _, err := os.Stat(name); !filepath.IsAbs(name) && (err != nil || flags.file == "") {
+		file = filepath.Join(flags.repo, name)
+	}
+	if err := a.readTaskFile(ctx, t, file, name); err != nil {
+		return err
+	}
+	if t.uncommitted, err = checkout.Uncommitted(ctx); err != nil {
+		return err
+	}
+	t.uncommitted = slices.DeleteFunc(t.uncommitted, func(path string) bool { return path == t.path || flags.base != "" })
+
+	// A build is over once its branch has been deleted, or merged into what is built on now.
+	err = a.findResumed(ctx, t, func(b work.Build) bool {
+		_, missing := checkout.Resolve(ctx, "refs/heads/"+b.Branch)
+		return missing != nil || checkout.Contains(ctx, t.base, b.Tip) && b.Tip != b.Base
+	})
+	if err != nil || t.resumed != nil {
+		return err
+	}
+	return a.findTrail(ctx, t, checkout)
+}
+
+// findTrail resumes from a branch whose build the store does not know, as when the data directory is gone.
+func (a *app) findTrail(ctx context.Context, t *target, checkout *git.Checkout) error {
+	trail, ok, err := engine.FindTrail(ctx, checkout, t.branch, t.path)
+	if err != nil {
+		return err
+	}
+	if _, err := a.store.Build(ctx, trail.ID); ok && errors.Is(err, store.ErrNotFound) {
+		t.id, t.base = trail.ID, trail.Base
+		return nil
+	}
+	if _, err := checkout.Resolve(ctx, "refs/heads/"+t.branch); t.branch != "" && err == nil {
+		return fmt.Errorf("the branch %s exists and is not a build of %s; choose another --branch", t.branch, t.path)
+	}
+	return nil
+}
+
+func (a *app) locateRemote(ctx context.Context, t *target, flags *buildFlags) error {
+	if u, err := url.Parse(flags.repo); err == nil && strings.HasPrefix(u.Scheme, "http") && u.User != nil {
+		return errors.New("--repo holds a login, which would be stored and shown; leave it out, and set GITHUB_TOKEN or GITEA_TOKEN, or use git's credential helper")
+	}
+	t.repo = flags.repo
+	clone, err := a.clones.Open(ctx, t.repo)
+	if err != nil {
+		return err
+	}
+	t.baseBranch, t.base, err = clone.FetchBase(ctx, flags.base)
+	if errors.Is(err, git.ErrNoRef) && flags.base != "" {
+		t.baseBranch = ""
+		t.base, err = clone.Fetch(ctx, t.repo, flags.base)
+	}
+	if err != nil {
+		return err
+	}
+	name := cmp.Or(flags.file, "PRD.md")
+	if err := a.readTaskFile(ctx, t, name, name); err != nil {
+		return err
+	}
+	return a.findResumed(ctx, t, func(b work.Build) bool {
+		_, missing := clone.Fetch(ctx, t.repo, "refs/heads/"+b.Branch)
+		merged, _ := clone.Contains(ctx, t.base, b.Tip) // a tip that this clone lacks is not merged
+		return errors.Is(missing, git.ErrNoRef) || merged && b.Tip != b.Base
+	})
+}
+
+// readTaskFile reads a file on disk or, failing that, the path of that name in the base commit.
+func (a *app) readTaskFile(ctx context.Context, t *target, file, name string) error {
+	t.path = filepath.Base(file)
+	if abs, err := filepath.Abs(filepath.Dir(file)); err == nil {
+		dir, _ := filepath.EvalSymlinks(abs) // a missing directory shows when the file is opened
+		if inside, err := filepath.Rel(t.repo, filepath.Join(dir, t.path)); err == nil && filepath.IsLocal(inside) {
+			t.path = filepath.ToSlash(inside)
+		}
+	}
+	var source io.ReadCloser
+	source, err := os.Open(file)
+	if errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(name) {
+		var clone *git.Clone
+		if clone, err = a.clones.Open(ctx, t.repo); err == nil {
+			err = clone.Ensure(ctx, t.base)
+		}
+		if t.path = filepath.ToSlash(filepath.Clean(name)); err == nil {
+			source, err = clone.FS(ctx, t.base).Open(t.path)
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no task file %s; name one, write one with `zoe init`, or use `zoe do TEXT`", name)
+	}
+	if err != nil {
+		return err
+	}
+	defer source.Close() //nolint:errcheck // read-only
+	t.prd, err = io.ReadAll(io.LimitReader(source, prd.MaxBytes+1))
+	return err
+}
+
+// findResumed looks for the latest build of the same file. over judges one that has ended.
+func (a *app) findResumed(ctx context.Context, t *target, over func(work.Build) bool) error {
+	builds, err := a.store.ShellBuilds(ctx, t.repo, t.path)
+	i := slices.IndexFunc(builds, func(b work.Build) bool { return t.branch == "" || b.Branch == t.branch })
+	if i < 0 {
+		return err
+	}
+	if b := builds[i]; b.State != work.Merged && b.State != work.Closed && (!b.State.Ended() || !over(b)) {
+		t.resumed = &b
+	}
+	return nil
+}
