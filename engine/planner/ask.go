@@ -23,7 +23,7 @@ const maxRuns = 3
 func ask[T any](ctx context.Context, r *reading, prompt func(prompts.Idea) (string, error), schema []byte, check func(*T) error) (answer T, err error) {
 	limits := r.planner.Config.Limits
 	job := agent.Job{
-		Workspace: agent.Workspace{Path: r.tree, ReadOnly: true, GitDir: r.clone.Dir, Cache: r.clone.Cache},
+		Workspace: agent.Workspace{Path: r.tree, ReadOnly: true, GitDir: r.clone.Dir, Cache: r.clone.Cache, Source: r.clone.Source},
 		Schema:    schema, Env: []string{"ZOE_REQUEST=" + string(r.request.Kind)},
 		Stall: limits.Stall, Timeout: limits.Task,
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"time"
 
@@ -62,7 +61,7 @@ func (p *Planner) propose(ctx context.Context, b *base, d Draft) (work.Proposal,
 
 	proposal := work.Proposal{
 		Spec: work.Spec{
-			Title: cmp.Or(file.Title, path.Base(d.Path)),
+			Title: file.Title,
 			Repo:  d.Repo, Base: d.Base, BaseBranch: p.baseBranch(d.Repo),
 			Path: d.Path, PRD: string(d.PRD),
 			Setup: b.project.Setup, Checks: b.project.ChecksFor(file),
@@ -75,7 +74,7 @@ func (p *Planner) propose(ctx context.Context, b *base, d Draft) (work.Proposal,
 		},
 		Tasks: tasks,
 		Slots: min(limits.MaxParallel, width(open)),
-		Notes: slices.Concat(file.Notes, absent, noPull),
+		Notes: slices.Concat(file.Notes, b.project.Notes(tasks), absent, noPull),
 	}
 	proposal.Vendors, proposal.Unpriced = disclose(slices.Concat(builders, reviewers))
 	return proposal, nil
