@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -88,7 +89,7 @@ func pieces(adapter chat.Adapter, post conversation.Post) []conversation.Post {
 func (tx *transaction) addLetter(ctx context.Context, adapter chat.Adapter, from sender, post conversation.Post) error {
 	l := store.Letter{
 		Owner: from.owner, Lane: laneName(from.owner, post.To), Conversation: from.conversation, Slot: post.Slot,
-		Passable: post.Urgency != 0, Data: encode(contents{post, tx.bot.redactor.String(from.title)}),
+		Passable: post.Urgency != 0, Data: encode(contents{post, tx.bot.redactor.String(cmp.Or(from.title, "Zoe"))}),
 	}
 	if post.Urgency == conversation.Ambient {
 		l.NotBefore = time.Now().Add(ambientPaces * adapter.Pace(post.To.Place))

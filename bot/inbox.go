@@ -45,7 +45,7 @@ func answerPlace(in chat.Incoming) chat.Place {
 
 // answer replies outside any conversation.
 func (tx *transaction) answer(ctx context.Context, at chat.Place, text string) error {
-	return tx.enqueue(ctx, sender{owner: string(at.Platform), title: "Zoe"},
+	return tx.enqueue(ctx, sender{owner: string(at.Platform)},
 		conversation.Post{To: conversation.Address{Place: at}, Message: chat.Message{Text: text}})
 }
 

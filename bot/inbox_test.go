@@ -75,7 +75,11 @@ func TestAnAnswerTypedBeforeItsGateDoesNotCount(t *testing.T) {
 
 func TestAnAnswerToAnUnrecordedGateCounts(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, func(w *world) {
+	defersAnAnswer(newWorld(t))
+}
+
+func defersAnAnswer(w *world) {
+	w.set(func() {
 		w.after = func(out chat.Outgoing) error {
 			if out.Message.Buttons != nil {
 				return errors.New("the reply was lost")
@@ -123,7 +127,10 @@ func TestNobodyIsAdmittedByDefault(t *testing.T) {
 
 func TestRolesAreCheckedAtClickTime(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	rechecksRoles(newWorld(t))
+}
+
+func rechecksRoles(w *world) {
 	w.mention("ana", channel("C"), "user add @ben")
 	gate := w.toGate2("ben", channel("C"))
 	w.mention("ana", channel("C"), "user remove slack:ben approve")
@@ -225,7 +232,10 @@ func TestReplyChainsAndNewRequestsInAThread(t *testing.T) {
 
 func TestAPrivateChatNeedsNoThreads(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	talksInPrivate(newWorld(t))
+}
+
+func talksInPrivate(w *world) {
 	private := chat.Place{Platform: chat.Slack, Channel: "Dana", Direct: true}
 	w.toGate2("ana", private)
 	w.types("ana", private, "approve")
@@ -260,34 +270,40 @@ func TestAttachmentsAndHistorySurviveARestart(t *testing.T) {
 
 func TestCursorsCoverChannelsAndLiveThreads(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	catchesUp(newWorld(t))
+}
+
+func catchesUp(w *world) {
 	w.mention("ana", channel("C"), "help")
 	thread := w.mention("ana", channel("C"), "an idea")
 	w.set(func() { w.lastID = 98 })
 	older, newer := w.compose("eve", thread, "nice", false), w.compose("eve", thread, "idea", false)
 	w.deliver(newer)
 	w.deliver(older)
-	got, err := w.bot.Cursors(t.Context(), chat.Slack)
+	got, err := w.bot.Cursors(w.t.Context(), chat.Slack)
 	w.check(err)
 	if want := []chat.Cursor{{Place: channel("C"), MessageID: thread.Thread}, {Place: thread, MessageID: newer.MessageID}}; !slices.Equal(got, want) {
-		t.Errorf("cursors = %+v, want %+v", got, want)
+		w.t.Errorf("cursors = %+v, want %+v", got, want)
 	}
 }
 
 func TestAMovedChannelKeepsItsConversations(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
+	follows(newWorld(t))
+}
+
+func follows(w *world) {
 	w.toGate2("ana", channel("old"))
 	w.quiet()
 	for range 2 {
-		w.check(w.bot.Moved(t.Context(), chat.Slack, "old", "new"))
+		w.check(w.bot.Moved(w.t.Context(), chat.Slack, "old", "new"))
 	}
 	w.count("Shall I build", 2)
 	in := w.compose("ana", channel("new"), "approve", true)
 	in.ReplyTo = w.await("Shall I build").ID
 	w.deliver(in)
 	if got := w.await("branch").To; got != channel("new") {
-		t.Errorf("the card went to %+v", got)
+		w.t.Errorf("the card went to %+v", got)
 	}
 }
 

@@ -94,7 +94,11 @@ func TestFailuresKeepTheOrderAndSendOnce(t *testing.T) {
 
 func TestASlowChannelMergesProgressAndLetsAlertsPass(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, func(w *world) { w.pace = 50 * time.Millisecond })
+	fallsBehind(newWorld(t))
+}
+
+func fallsBehind(w *world) {
+	w.set(func() { w.pace = 50 * time.Millisecond })
 	w.toBuild(channel("C"))
 	stalled, release := w.stall("C")
 	w.progress(nil, work.Event{Kind: work.Info, Text: "Starting."})
@@ -109,17 +113,17 @@ func TestASlowChannelMergesProgressAndLetsAlertsPass(t *testing.T) {
 	release()
 	w.quiet()
 	if card := w.await("12/12"); card.Edits != 1 {
-		t.Errorf("the card was edited %d times, want 1", card.Edits)
+		w.t.Errorf("the card was edited %d times, want 1", card.Edits)
 	}
 	var lines []string
 	for _, m := range w.with("landed.") {
 		lines = append(lines, strings.Split(m.Message.Text, "\n")...)
 	}
 	if len(w.with("landed.")) > backlog || len(lines) != tasks || lines[tasks-1] != "T12 landed." {
-		t.Errorf("progress = %+v", w.with("landed."))
+		w.t.Errorf("progress = %+v", w.with("landed."))
 	}
 	if w.position("T1 failed.") > w.position("T12 landed.") {
-		t.Error("the alert waited for the progress lines")
+		w.t.Error("the alert waited for the progress lines")
 	}
 }
 
@@ -167,7 +171,11 @@ func TestNoticesReachTheRequesterAndTheWebhooks(t *testing.T) {
 
 func TestRefusedMessagesFallBack(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, func(w *world) {
+	fallsBack(newWorld(t))
+}
+
+func fallsBack(w *world) {
+	w.set(func() {
 		w.before = func(out chat.Outgoing) error {
 			if out.To.Direct || out.Message.File != nil || strings.Contains(out.Message.Text, "make test") {
 				return fmt.Errorf("blocked with %s: %w", secret, chat.ErrRefused)
@@ -180,12 +188,12 @@ func TestRefusedMessagesFallBack(t *testing.T) {
 	w.await("could not be posted here: blocked")
 	w.hold()
 	if got := w.await("could not message you privately"); got.Message.Mention != "ana" || got.To.Channel != "C" {
-		t.Errorf("fallback = %+v", got)
+		w.t.Errorf("fallback = %+v", got)
 	}
 	w.count("hush", 0)
-	dead, err := w.store.DeadLetters(t.Context(), 10)
+	dead, err := w.store.DeadLetters(w.t.Context(), 10)
 	if err != nil || len(dead) != 3 || strings.Contains(dead[0].Cause, secret) {
-		t.Errorf("dead letters = %+v, %v", dead, err)
+		w.t.Errorf("dead letters = %+v, %v", dead, err)
 	}
 }
 

@@ -157,7 +157,7 @@ func (m Message) command() Command {
 	}
 	first, more := cutWord(c.Args)
 	takesTask := fits(c.Name, []string{"build", "task"})
-	numbered := strings.ContainsAny(first, "0123456789")
+	numbered := strings.ContainsAny(first, "0123456789") && c.Name != "fix"
 	if numbered && (more == "" || c.Name == "answer") || more == "" && takesTask && m.Addressed && m.Build != nil {
 		return c
 	}

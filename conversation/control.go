@@ -83,7 +83,7 @@ func (t *turn) inspect(b work.Build, c Command) {
 	ask, acknowledgement := call{Kind: work.RequestKind(c.Name), Task: c.Args}, ""
 	if c.Name == "review" {
 		ask, acknowledgement = parseReview(c.Args), "I am reviewing it…"
-		ask.Target = cmp.Or(ask.Target, b.ID)
+		ask.Target, t.Kind = cmp.Or(ask.Target, b.ID), cmp.Or(t.Kind, Review)
 	}
 	ask.Repo, ask.Build = b.Repo, b.ID
 	t.aside(ask, acknowledgement)

@@ -52,6 +52,7 @@ func TestFirstMessage(t *testing.T) {
 		want work.Request
 	}{
 		{"spec a limiter", work.Request{Kind: work.Interview, Brief: work.Brief{Idea: "a limiter"}}},
+		{"fix #123", work.Request{Kind: work.Interview, Brief: work.Brief{Idea: "fix #123"}}},
 		{"fix login", work.Request{Kind: work.Interview, Brief: work.Brief{Idea: "fix login"}}},
 		{"build a limiter", work.Request{Kind: work.Interview, Brief: work.Brief{Idea: "Build a limiter"}}},
 		{"spec repo:API a limiter", work.Request{Kind: work.Interview, Brief: work.Brief{Idea: "a limiter"}}},

@@ -18,7 +18,7 @@ func (m Message) apply(t *turn) {
 	// A word that could start a sentence is a command only when no sentence is awaited.
 	sentence := c.Name == "" && c.Picks == nil || c.opens() || c.Args != "" && (c.Name == "review" || c.Name == "steer" || c.Name == "answer")
 	switch {
-	case !m.Addressed && (t.refusal(toRead) != "" || !t.Live() && t.Phase != Building && awaited == nil):
+	case !m.Addressed && (t.refusal(toRead) != "" || t.Phase == Ended && len(t.Prompts) == 0):
 	case len(m.Text) > maxMessageBytes:
 		t.tell("That message is longer than %d KB, so I did not read it. Attach it as a file.", maxMessageBytes>>10)
 	case t.Phase == "" && m.Requests():
@@ -109,7 +109,7 @@ func (t *turn) remark(m Message, c Command) {
 	question := t.first(askQuestion)
 	asking := t.find(func(p *prompt) bool { _, ok := p.choice(wordOther); return ok && p.Kind == askHold && p.Command == "" })
 	switch {
-	case !t.Live() && t.Phase != Building:
+	case t.Phase != Drafting && t.Phase != Building:
 		t.nothingWaits(m, c)
 	case text == "":
 		t.status(false)
