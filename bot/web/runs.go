@@ -43,8 +43,7 @@ func (s *Server) run(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	// The log is gone after clean-up, and was never here if another machine did the work.
-	v := p.view(runPage{p, run, cmp.Or(s.opts.LogTail(run, maxLog), run.Tail)})
+	v := p.view(runPage{p, run, s.opts.LogTail(run, maxLog)})
 	v.Title, v.Live = "Log of "+cmp.Or(run.Agent, run.Command), run.Ended.IsZero()
 	return v, nil
 }
@@ -54,5 +53,5 @@ func (s *Server) wholeLog(w io.Writer, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.opts.WriteLog(r.Context(), w, run)
+	return s.opts.WriteLog(r.Context(), w, run, false)
 }

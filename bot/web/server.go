@@ -31,11 +31,11 @@ type Options struct {
 	Log      *logrus.Entry
 	// Ready reports whether chat is connected.
 	Ready func() bool
-	// LogTail returns the end of a run's log, at a cost that does not grow with the log.
-	LogTail func(run work.Attempt, maxBytes int) string
-	// WriteLog writes a run's whole log, and WriteDiff a task's patch. Both stop at a write error.
-	WriteLog  func(ctx context.Context, w io.Writer, run work.Attempt) error
-	WriteDiff func(ctx context.Context, w io.Writer, b work.Build, t work.Task) error
+	// LogTail returns the end of a run's log, and WriteLog streams all of it.
+	LogTail  func(run work.Attempt, maxBytes int) string
+	WriteLog func(ctx context.Context, w io.Writer, run work.Attempt, follow bool) error
+	// Diff returns a task's patch, or nothing if it has changed nothing yet.
+	Diff func(ctx context.Context, build, task string) (string, error)
 }
 
 // Server is the dashboard.

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"bytes"
-	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -42,16 +40,14 @@ func (s *Server) task(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	runs, err := s.opts.Store.Attempts(r.Context(), b.ID)
-	runs = slices.DeleteFunc(runs, func(a work.Attempt) bool { return a.Task != t.ID && a.Task != t.Key })
+	runs = slices.DeleteFunc(runs, func(a work.Attempt) bool { return a.Task != t.ID })
 	p := taskPage{runsPage: runsPage{b, runs}, Task: t}
-	if t.Commit != "" {
-		var patch head
-		p.DiffError = s.opts.WriteDiff(r.Context(), &patch, b.Build, t)
-		if p.DiffCut = patch.full; p.DiffCut {
-			p.DiffError = nil
-		}
-		p.Diff = diffLines(string(patch.text))
+	var patch string
+	patch, p.DiffError = s.opts.Diff(r.Context(), b.ID, t.ID)
+	if p.DiffCut = len(patch) > maxDiff; p.DiffCut {
+		patch = patch[:strings.LastIndexByte(patch[:maxDiff], '\n')+1]
 	}
+	p.Diff = diffLines(patch)
 	v := b.view(p)
 	v.Title, v.Live = t.ID+" "+t.Title, v.Live && t.State != work.TaskLanded
 	return v, err
@@ -62,26 +58,11 @@ func (s *Server) wholeDiff(w io.Writer, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.opts.WriteDiff(r.Context(), w, b.Build, t)
-}
-
-// head keeps the whole lines of a patch that fit maxDiff, and then stops its writer.
-type head struct {
-	text []byte
-	full bool
-}
-
-func (h *head) Write(p []byte) (int, error) {
-	if !h.full {
-		h.text = append(h.text, p[:min(len(p), maxDiff+1-len(h.text))]...)
+	patch, err := s.opts.Diff(r.Context(), b.ID, t.ID)
+	if err == nil {
+		_, err = io.WriteString(w, patch)
 	}
-	if len(h.text) > maxDiff {
-		h.text, h.full = h.text[:bytes.LastIndexByte(h.text[:maxDiff], '\n')+1], true
-	}
-	if h.full {
-		return 0, errors.New("the page is full")
-	}
-	return len(p), nil
+	return err
 }
 
 // diffLine is a run of a patch's lines that share a colour.
