@@ -41,7 +41,7 @@ type service struct {
 func New(cfg *config.Config) *Forges {
 	f := &Forges{env: cfg.Env}
 	add := func(site, api *url.URL, token string) {
-		client := &http.Client{Transport: newTransport(), Timeout: requestTimeout}
+		client := &http.Client{Transport: newTransport(http.DefaultTransport), Timeout: requestTimeout}
 		f.services = append(f.services, &service{site: site, api: api, token: token, client: client})
 	}
 	if site := parseRemote(cfg.Forges.GiteaURL); site != nil {

@@ -118,7 +118,7 @@ func (g *githubRepo) workflowJobs(ctx context.Context, commit string) ([]Check, 
 
 func (g *githubRepo) Unfinished(ctx context.Context, commit string) ([]Check, error) {
 	runs, err := g.workflows(ctx, commit)
-	if githubStatus(err) == http.StatusNotFound { // an Enterprise server without Actions
+	if status := githubStatus(err); status == http.StatusNotFound || status == http.StatusForbidden { // no Actions, or none for this token
 		return nil, nil
 	}
 	var unfinished []Check

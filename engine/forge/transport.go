@@ -25,6 +25,7 @@ const (
 // transport keeps a service's requests within its limits: it paces them, revalidates reads with
 // ETags, which costs no quota, and sends nothing while the service has asked for quiet.
 type transport struct {
+	next           http.RoundTripper
 	points, writes *rate.Limiter
 	cache          cache
 	writing        sync.Mutex
@@ -33,8 +34,9 @@ type transport struct {
 	until time.Time
 }
 
-func newTransport() *transport {
+func newTransport(next http.RoundTripper) *transport {
 	return &transport{
+		next:   next,
 		points: rate.NewLimiter(pointsPerSecond, pointsBurst),
 		writes: rate.NewLimiter(writesPerSecond, writesBurst),
 	}
@@ -85,7 +87,7 @@ func (t *transport) send(req *http.Request, points int) (*http.Response, []byte,
 	if err := t.points.WaitN(req.Context(), points); err != nil {
 		return nil, nil, err
 	}
-	resp, err := http.DefaultTransport.RoundTrip(req)
+	resp, err := t.next.RoundTrip(req)
 	if err != nil {
 		return nil, nil, err
 	}

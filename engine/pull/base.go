@@ -3,6 +3,8 @@ package pull
 import (
 	"context"
 	"fmt"
+	"sync"
+	"time"
 
 	"zoe/engine/forge"
 	"zoe/work"
@@ -11,6 +13,30 @@ import (
 // A busy base never stands still, so mere movement is followed only a few times. After that a
 // merge needs a reason: a conflict, branch protection, or a job that the base may have mended.
 const maxIdleMerges, maxMerges = 3, 10
+
+// fetched is the tip of one base branch, which every build on it shares.
+type fetched struct {
+	mu     sync.Mutex
+	commit string
+	at     time.Time
+}
+
+// fetchBase sets s.base, at most one poll old. It asks git, since a forge's own record can be stale.
+func (s *step) fetchBase(ctx context.Context) error {
+	entry, _ := s.bases.LoadOrStore([3]string{s.Clone.Dir, s.Remote, s.pr.Base}, &fetched{})
+	base := entry.(*fetched)
+	base.mu.Lock()
+	defer base.mu.Unlock()
+	if time.Since(base.at) > s.Config.Limits.CIPoll {
+		commit, err := s.Clone.Fetch(ctx, s.Remote, "refs/heads/"+s.pr.Base)
+		if err != nil {
+			return err
+		}
+		base.commit, base.at = commit, time.Now()
+	}
+	s.base = base.commit
+	return nil
+}
 
 // followBase merges in a base that has moved.
 func (s *step) followBase(ctx context.Context) error {

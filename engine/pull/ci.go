@@ -21,7 +21,7 @@ type results struct{ passed, pending, red, waived []forge.Check }
 
 func (s *step) sort(checks []forge.Check) results {
 	var r results
-	running := slices.ContainsFunc(checks, func(c forge.Check) bool { return c.Result == forge.Pending })
+	running := slices.ContainsFunc(checks, isPending)
 	for _, c := range checks {
 		cancelled := c.Reason == "cancelled"
 		switch {
@@ -39,6 +39,17 @@ func (s *step) sort(checks []forge.Check) results {
 	}
 	return r
 }
+
+// accountsFor reports whether a workflow that has not passed is explained by jobs that no longer
+// count, because they were waived or replaced.
+func (r results) accountsFor(workflow forge.Check) bool {
+	if workflow.Result == forge.Pending {
+		return slices.ContainsFunc(r.waived, isPending)
+	}
+	return len(r.waived) > 0 || workflow.Reason == "cancelled" && len(r.passed) > 0
+}
+
+func isPending(c forge.Check) bool { return c.Result == forge.Pending }
 
 // watchCI sets the verdict on the head commit, or leaves it empty and acts on why.
 func (s *step) watchCI(ctx context.Context, checks []forge.Check) error {
@@ -61,11 +72,7 @@ func (s *step) watchCI(ctx context.Context, checks []forge.Check) error {
 		if err != nil {
 			return err
 		}
-		// A waived job keeps its workflow from ever passing, and so does a replaced one.
-		unfinished = slices.DeleteFunc(unfinished, func(c forge.Check) bool {
-			return len(r.waived) > 0 && (c.Result != forge.Pending || slices.ContainsFunc(r.waived, func(w forge.Check) bool { return w.Result == forge.Pending })) ||
-				c.Reason == "cancelled" && len(r.passed) > 0
-		})
+		unfinished = slices.DeleteFunc(unfinished, r.accountsFor)
 		r = s.sort(slices.Concat(checks, unfinished))
 	}
 	waited := time.Since(ci.Since)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode"
 
 	"zoe/engine/forge"
@@ -42,7 +43,8 @@ func request(c forge.Comment) string {
 
 // hear turns new requests from people with write access into one task for each person.
 func (s *step) hear(ctx context.Context) error {
-	if !s.lulls.stirred(s.Build.ID, s.pr.Activity) {
+	quiet, _ := s.readings.get(s.Build.ID, s.pr.Activity)
+	if quiet.count >= quietReadings && time.Since(quiet.at) < rereadAfter {
 		return nil
 	}
 	comments, err := s.forge.Comments(ctx, s.pull.Number)
@@ -84,13 +86,14 @@ func (s *step) hear(ctx context.Context) error {
 		}
 	}
 	if len(authors) == 0 {
-		s.lulls.settle(s.Build.ID, s.pr.Activity)
+		quiet.count++
+		s.readings.put(s.Build.ID, quiet)
 	}
 	return nil
 }
 
 func (s *step) followUp(author string, comments []forge.Comment) {
-	var asked, context []string
+	var asked, quotes []string
 	for _, c := range comments {
 		text := clip.Head(request(c), maxComment)
 		if c.Path != "" {
@@ -98,12 +101,12 @@ func (s *step) followUp(author string, comments []forge.Comment) {
 		}
 		asked = append(asked, text)
 		if quoted := unseen().FindAllString(c.Body, -1); len(quoted) > 0 {
-			context = append(context, clip.Head(strings.Join(quoted, ""), maxComment))
+			quotes = append(quotes, clip.Head(strings.Join(quoted, ""), maxComment))
 		}
 	}
 	s.note("working on comments from %s", author)
 	s.out.Tasks = append(s.out.Tasks, work.Task{
 		Kind: work.FollowUp, Title: fmt.Sprintf("Address comments from %s on PR %d", author, s.pull.Number),
-		Detail: strings.Join(asked, "\n\n"), Evidence: strings.Join(context, "\n\n"),
+		Detail: strings.Join(asked, "\n\n"), Evidence: strings.Join(quotes, "\n\n"),
 	})
 }

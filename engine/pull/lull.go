@@ -10,83 +10,53 @@ import (
 	"zoe/work"
 )
 
-// lullPolls is how many polls in a row may read CI alone. Reading everything at every poll would
-// take 50 pull requests past GitHub's 900 requests a minute.
-const lullPolls = 3
+const (
+	// lullPolls is how many polls in a row may read CI alone. Reading everything at every poll would
+	// take 50 pull requests past GitHub's 900 requests a minute.
+	lullPolls = 3
+	// A forge's sign of activity counts in whole seconds, and can miss a comment. So comments are read
+	// until they hold nothing new twice, and now and then regardless.
+	quietReadings, rereadAfter = 2, 5 * time.Minute
+)
 
-// lulls remembers the builds on which the last full look found nothing to do. Losing it costs
-// only a few requests.
+// lull is a run of looks that found nothing to do.
+type lull struct {
+	// sight sums up what they saw.
+	sight, note string
+	count       int
+	at          time.Time
+}
+
+// lulls holds one lull for each build. Losing them costs only a few requests.
 type lulls struct {
 	mu      sync.Mutex
 	byBuild map[string]lull
-	// read is the same for comments.
-	read map[string]lull
 }
 
-type lull struct {
-	sight, note string
-	polls       int
-	since       time.Time
+// get returns a build's lull if it saw the same as is seen now.
+func (l *lulls) get(build, sight string) (lull, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if current, ok := l.byBuild[build]; ok && current.sight == sight {
+		return current, true
+	}
+	return lull{sight: sight}, false
+}
+
+func (l *lulls) put(build string, next lull) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.byBuild == nil {
+		l.byBuild = map[string]lull{}
+	}
+	// No step tells of a build that was cancelled.
+	maps.DeleteFunc(l.byBuild, func(_ string, old lull) bool { return time.Since(old.at) > time.Hour })
+	next.at = time.Now()
+	l.byBuild[build] = next
 }
 
 // sightOf sums up all that a poll of CI alone can see.
 func sightOf(state work.State, head string, checks []forge.Check, p work.Pull) string {
 	record, _ := json.Marshal(p) // plain data
 	return digest(string(state) + head + resultsDigest(checks) + string(record))
-}
-
-func (l *lulls) begin(build, sight, note string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	remember(&l.byBuild, build, lull{sight: sight, note: note, since: time.Now()})
-}
-
-// continues reports whether this poll can stop at CI, and with which note.
-func (l *lulls) continues(build, sight string) (note string, ok bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	current := l.byBuild[build]
-	if current.sight != sight || current.polls == lullPolls {
-		delete(l.byBuild, build)
-		return "", false
-	}
-	current.polls++
-	l.byBuild[build] = current
-	return current.note, true
-}
-
-func (l *lulls) end(build string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.byBuild, build)
-}
-
-// stirred reports whether a pull request's comments need reading. A forge's sign of activity can
-// miss one, so they are also read now and then without it.
-func (l *lulls) stirred(build, activity string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	last := l.read[build]
-	return last.sight != activity || last.polls < 2 || time.Since(last.since) > 5*time.Minute
-}
-
-// settle records that the comments held nothing new. It takes two such readings to stop them, since
-// the sign of activity counts in whole seconds.
-func (l *lulls) settle(build, activity string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	next := lull{sight: activity, polls: 1, since: time.Now()}
-	if last := l.read[build]; last.sight == activity {
-		next.polls = 2
-	}
-	remember(&l.read, build, next)
-}
-
-func remember(byBuild *map[string]lull, build string, l lull) {
-	if *byBuild == nil {
-		*byBuild = map[string]lull{}
-	}
-	// A cancelled build takes no last step.
-	maps.DeleteFunc(*byBuild, func(_ string, old lull) bool { return time.Since(old.since) > time.Hour })
-	(*byBuild)[build] = l
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -29,7 +30,8 @@ type Options struct {
 // Watcher serves every build's pull request. All that must survive a restart is in work.Pull.
 type Watcher struct {
 	Options
-	lulls lulls
+	polls, readings lulls
+	bases           sync.Map
 }
 
 // New does no I/O.
@@ -117,7 +119,7 @@ func (w *Watcher) Merge(ctx context.Context, v View, head string) error {
 	if err != nil {
 		return err
 	}
-	w.lulls.end(v.Build.ID)
+	w.polls.put(v.Build.ID, lull{}) // so that the next step reads the pull request
 	switch {
 	case head != "" && head != s.head:
 		return forge.ErrHeadMoved

@@ -42,15 +42,17 @@ func (s *step) take(ctx context.Context) error {
 		return err
 	}
 	sight := sightOf(s.Build.State, s.head, checks, *s.pull)
-	if note, ok := s.lulls.continues(s.Build.ID, sight); ok {
-		s.out.State, s.out.Note = s.Build.State, note
+	if quiet, ok := s.polls.get(s.Build.ID, sight); ok && quiet.count < lullPolls {
+		quiet.count++
+		s.polls.put(s.Build.ID, quiet)
+		s.out.State, s.out.Note = s.Build.State, quiet.note
 		return nil
 	}
 	if err := s.look(ctx, checks); err != nil {
 		return err
 	}
 	if s.out.Wait > 0 && !s.out.HeadMoved && sight == sightOf(s.out.State, s.head, checks, *s.pull) {
-		s.lulls.begin(s.Build.ID, sight, s.out.Note)
+		s.polls.put(s.Build.ID, lull{sight: sight, note: s.out.Note})
 	}
 	return nil
 }
@@ -105,14 +107,6 @@ func (s *step) otherHead(ctx context.Context) error {
 		s.note("someone pushed to %s", s.Build.Branch)
 	}
 	return nil
-}
-
-// fetchBase sets s.base. It asks git, since a forge's own record of the base can be stale.
-func (s *step) fetchBase(ctx context.Context) (err error) {
-	if s.base == "" {
-		s.base, err = s.Clone.Fetch(ctx, s.Remote, "refs/heads/"+s.pr.Base)
-	}
-	return err
 }
 
 func (s *step) ready() {
