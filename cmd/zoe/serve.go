@@ -65,7 +65,15 @@ func (a *app) serve(ctx context.Context) error {
 		defer talking.Store(nil)
 		return b.Run(ctx)
 	}
-	return a.service(ctx, false, func(ctx context.Context) error { return a.lead(ctx, talk) })
+	ready := func() bool {
+		if b := talking.Load(); b != nil {
+			return b.Ready()
+		}
+		return len(adapters) == 0 || a.store.Shared() // nothing to connect, or standing by
+	}
+	return a.service(ctx, false,
+		func(ctx context.Context) error { return a.lead(ctx, talk) },
+		func(ctx context.Context) error { return a.runWeb(ctx, ready) })
 }
 
 // service runs builds and the other duties until a signal. With drain, a worker that shares its
