@@ -32,6 +32,7 @@ func rootCommand(a *app) *cobra.Command {
 		logsCommand(a),
 		migrateCommand(a),
 		notifyCommand(a),
+		reviewCommand(a),
 		serveCommand(a),
 		setupCommand(a),
 		statusCommand(a),

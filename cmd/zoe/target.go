@@ -107,9 +107,16 @@ func (a *app) findTrail(ctx context.Context, t *target, checkout *git.Checkout) 
 	return nil
 }
 
-func (a *app) locateRemote(ctx context.Context, t *target, flags *buildFlags) error {
-	if u, err := url.Parse(flags.repo); err == nil && strings.HasPrefix(u.Scheme, "http") && u.User != nil {
+func refuseLogin(repo string) error {
+	if u, err := url.Parse(repo); err == nil && strings.HasPrefix(u.Scheme, "http") && u.User != nil {
 		return errors.New("--repo holds a login, which would be stored and shown; leave it out, and set GITHUB_TOKEN or GITEA_TOKEN, or use git's credential helper")
+	}
+	return nil
+}
+
+func (a *app) locateRemote(ctx context.Context, t *target, flags *buildFlags) error {
+	if err := refuseLogin(flags.repo); err != nil {
+		return err
 	}
 	t.repo = flags.repo
 	clone, err := a.clones.Open(ctx, t.repo)

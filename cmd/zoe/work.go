@@ -41,6 +41,7 @@ func (a *app) inspector() engine.Inspector {
 
 func (a *app) planner() *planner.Planner {
 	p := planner.New(planner.Options{Config: a.cfg, Store: a.store, Clones: a.clones, Runner: a.runner, Log: a.log})
+	p.Handle(work.Review, p.Review)
 	p.Handle(work.ShowLogs, a.inspector().ShowLogs)
 	p.Handle(work.ShowDiff, a.inspector().ShowDiff)
 	return p

@@ -75,13 +75,7 @@ func (r *reading) tryAgent(ctx context.Context, job agent.Job, accept func([]byt
 func (r *reading) run(ctx context.Context, job agent.Job, accept func([]byte) error) error {
 	p := r.planner
 	id := r.request.ID + "-" + filepath.Base(job.Dir)
-	record, err := p.Store.Attempt(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		record = work.Attempt{ID: id, Agent: job.Agent, Dir: job.Dir, Started: time.Now()}
-		if err = p.checkDayBudget(ctx); err == nil {
-			err = p.record(ctx, record)
-		}
-	}
+	record, err := p.open(ctx, work.Attempt{ID: id, Agent: job.Agent, Dir: job.Dir, Started: time.Now()})
 	if err != nil {
 		return err
 	}
@@ -92,6 +86,18 @@ func (r *reading) run(ctx context.Context, job agent.Job, accept func([]byte) er
 	}
 	record.Outcome, record.Tail, record.Usage, record.Ended = outcome(err), result.Tail, result.Usage, time.Now()
 	return errors.Join(err, p.record(ctx, record))
+}
+
+// open returns a run's record, first making it if the run is new and the day's budget allows.
+func (p *Planner) open(ctx context.Context, run work.Attempt) (work.Attempt, error) {
+	known, err := p.Store.Attempt(ctx, run.ID)
+	if !errors.Is(err, store.ErrNotFound) {
+		return known, err
+	}
+	if err := p.checkDayBudget(ctx); err != nil {
+		return run, err
+	}
+	return run, p.record(ctx, run)
 }
 
 func outcome(err error) string {

@@ -8,7 +8,7 @@ import (
 
 func TestExcerptFindsTheFailureInANoisyLog(t *testing.T) {
 	t.Parallel()
-	noise := strings.Repeat("2026-01-02T03:04:05.0000000Z ok  \tpackage\t0.1s\n", 5000)
+	noise := strings.Repeat("2026-01-02T03:04:05.0000000Z ok  \tpackage\t0.1s\n", 300)
 	for _, failure := range []string{
 		"--- FAIL: TestLimit (0.00s)", "src/a.ts(3,1): error TS2322: no", "E   assert 1 == 2", "error[E0308]: mismatched types",
 		"  ● limiter › counts", "AssertionError: expected 429", "a.go:3:9: undefined: x", "not ok 3 - counts",

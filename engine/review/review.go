@@ -85,7 +85,7 @@ func Run(ctx context.Context, runner *agent.Runner, job Job) (*Report, error) {
 			var reported []work.Finding
 			reported, attempts[i], err = ask(groupCtx, runner, job.Record, agent.Job{
 				Dir: filepath.Join(job.Dir, string(s.Lenses[0])), Agent: s.Agent, Prompt: prompt, Schema: prompts.ReviewSchema,
-				Workspace: agent.Workspace{Path: workspace.Path, ReadOnly: true, GitDir: job.Clone.Dir},
+				Workspace: agent.Workspace{Path: workspace.Path, ReadOnly: true, GitDir: job.Clone.Dir, Cache: job.Clone.Cache, Source: job.Clone.Source},
 				Env:       []string{"ZOE_REQUEST=review"}, Stall: job.Stall, Timeout: job.Timeout,
 			})
 			if failure, ok := errors.AsType[*agent.Failure](err); ok {
