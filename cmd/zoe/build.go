@@ -43,16 +43,11 @@ func (a *app) build(ctx context.Context, flags *buildFlags, v *view) error {
 	if err != nil {
 		return badInput(err)
 	}
-	proposal, err := a.planner().Propose(ctx, planner.Draft{
-		Repo: target.repo, Base: target.base, Path: target.path, PRD: target.prd,
-		Agent: flags.agent, Parallel: flags.parallel, PR: flags.pr, NoReview: flags.noReview,
-	})
+	proposal, err := a.propose(ctx, target, flags)
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	spec := proposal.Spec
-	spec.Base, spec.BaseBranch, spec.Branch = target.base, target.baseBranch, target.branch
-	flags.apply(&spec.Settings)
 	if unchecked(proposal) && !spec.Settings.NoVerify {
 		return badInputf("%s names no checks and none was found in the repository, so nothing could be verified.\n"+
 			"Add a \"## Verification Commands\" list to it, or pass --no-verify", target.path)
@@ -60,7 +55,6 @@ func (a *app) build(ctx context.Context, flags *buildFlags, v *view) error {
 	if err := a.runner.CheckSandbox(ctx); err != nil && !a.store.Shared() {
 		return err
 	}
-	proposal.Spec = spec
 	v.introduce(proposal, target.uncommitted)
 	if target.resumed == nil {
 		return a.startBuild(ctx, store.NewBuild{ID: target.id, Spec: spec}, v, flags.detach)
@@ -71,6 +65,21 @@ func (a *app) build(ctx context.Context, flags *buildFlags, v *view) error {
 	}
 	v.note("Resuming build %s on %s.", target.resumed.ID, target.resumed.Branch)
 	return a.continueBuild(ctx, *target.resumed, commands, v, flags.detach)
+}
+
+// propose works out the build of a target's task file, under the flags.
+func (a *app) propose(ctx context.Context, t *target, flags *buildFlags) (work.Proposal, error) {
+	proposal, err := a.planner().Propose(ctx, planner.Draft{
+		Repo: t.repo, Base: t.base, Path: t.path, PRD: t.prd,
+		Agent: flags.agent, Parallel: flags.parallel, PR: flags.pr, NoReview: flags.noReview,
+	})
+	if err != nil {
+		return proposal, badInput(err)
+	}
+	spec := &proposal.Spec
+	spec.Base, spec.BaseBranch, spec.Branch = t.base, t.baseBranch, t.branch
+	flags.apply(&spec.Settings)
+	return proposal, nil
 }
 
 // unchecked reports whether no command would verify any task.

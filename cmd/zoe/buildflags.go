@@ -26,9 +26,17 @@ type buildFlags struct {
 }
 
 func (f *buildFlags) register(cmd *cobra.Command) {
+	f.registerShared(cmd)
+	set := cmd.Flags()
+	set.StringVar(&f.file, "prd", "", "the task `file`, in place of the argument")
+	set.BoolVar(&f.parallel, "parallel", false, "treat tasks as independent where the file gives no order")
+	set.Bool("sandbox", false, "changes nothing: the sandbox is on unless ZOE_SANDBOX=off")
+}
+
+// registerShared adds the flags that `zoe do` has too.
+func (f *buildFlags) registerShared(cmd *cobra.Command) {
 	set := cmd.Flags()
 	f.given = set.Changed
-	set.StringVar(&f.file, "prd", "", "the task `file`, in place of the argument")
 	set.StringVar(&f.repo, "repo", ".", "the repository: a `path` or URL")
 	set.StringVar(&f.base, "base", "", "the `ref` to build on (default HEAD, or a URL's default branch)")
 	set.StringVar(&f.branch, "branch", "", "the branch to deliver (default zoe/<id>)")
@@ -38,7 +46,6 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 		f.shorthand[name] = set.Bool(name, false, "the same as --agent "+name)
 	}
 	set.StringVar(&f.model, "model", "", "the agent's model")
-	set.BoolVar(&f.parallel, "parallel", false, "treat tasks as independent where the file gives no order")
 	set.IntVar(&f.maxParallel, "max-parallel", 0, "tasks at once (default 3)")
 	set.IntVar(&f.maxRetries, "max-retries", 0, "tries after a task's first (default 3)")
 	set.IntVar(&f.maxIterations, "max-iterations", 0, "agent runs in all; 0 is no cap (default: scales with the tasks)")
@@ -50,20 +57,30 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 	set.BoolVar(&f.noReview, "no-review", false, "with --pr, leave out the review by models")
 	set.BoolVar(&f.detach, "detach", false, "return at once, and build in the background")
 	set.BoolVar(&f.json, "json", false, "print one JSON event a line")
-	set.Bool("sandbox", false, "changes nothing: the sandbox is on unless ZOE_SANDBOX=off")
 }
 
-// finish takes the arguments, and refuses what cannot be meant.
-func (f *buildFlags) finish(cmd *cobra.Command, args []string) error {
+// ownArgs returns the arguments before "--", and keeps the rest for the agent.
+func (f *buildFlags) ownArgs(cmd *cobra.Command, args []string) []string {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		args, f.agentArgs = args[:dash], args[dash:]
 	}
+	return args
+}
+
+// finish takes the arguments, and checks the flags.
+func (f *buildFlags) finish(cmd *cobra.Command, args []string) error {
+	args = f.ownArgs(cmd, args)
 	if len(args) > 1 || len(args) == 1 && f.file != "" {
 		return errors.New("give one task file; for a task in words, use `zoe do TEXT`")
 	}
 	if len(args) == 1 {
 		f.file = args[0]
 	}
+	return f.check()
+}
+
+// check refuses what cannot be meant.
+func (f *buildFlags) check() error {
 	for name, on := range f.shorthand {
 		if *on && cmp.Or(f.agent, name) != name {
 			return errors.New("name one agent; a task can name another with (agent: NAME)")

@@ -26,12 +26,15 @@ type target struct {
 	prd                      []byte
 	base, baseBranch, branch string
 	uncommitted              []string
+	// checkout is nil for a URL.
+	checkout *git.Checkout
 	// resumed is the stored build to go on with. Without one, id may name the build that a branch shows.
 	resumed *work.Build
 	id      string
 }
 
-func (a *app) locate(ctx context.Context, flags *buildFlags) (*target, error) {
+// locateBase finds the repository, and the commit to build on.
+func (a *app) locateBase(ctx context.Context, flags *buildFlags) (*target, error) {
 	if flags.branch != "" && !a.clones.ValidBranch(ctx, flags.branch) {
 		return nil, fmt.Errorf("git does not accept %q as a branch name", flags.branch)
 	}
@@ -42,7 +45,20 @@ func (a *app) locate(ctx context.Context, flags *buildFlags) (*target, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("there is no repository at %s; give --repo a path or a URL", flags.repo)
 	}
-	if err := locate(ctx, t, flags); err != nil || t.resumed == nil {
+	return t, locate(ctx, t, flags)
+}
+
+// locate also finds the task file, and any build of it to resume.
+func (a *app) locate(ctx context.Context, flags *buildFlags) (*target, error) {
+	t, err := a.locateBase(ctx, flags)
+	if err != nil {
+		return nil, err
+	}
+	locateFile := a.locateLocalFile
+	if t.checkout == nil {
+		locateFile = a.locateRemoteFile
+	}
+	if err := locateFile(ctx, t, flags); err != nil || t.resumed == nil {
 		return t, err
 	}
 	stored, err := a.store.Spec(ctx, t.resumed.ID)
@@ -58,7 +74,7 @@ func (a *app) locateLocal(ctx context.Context, t *target, flags *buildFlags) err
 	if err != nil {
 		return fmt.Errorf("%w\nRun this in a repository, or give --repo", err)
 	}
-	t.repo = checkout.Root
+	t.repo, t.checkout = checkout.Root, checkout
 	revision := cmp.Or(flags.base, "HEAD")
 	if t.base, err = checkout.Resolve(ctx, revision); errors.Is(err, git.ErrNoRef) {
 		return fmt.Errorf("%s has no commit %q to build on; make a first commit, or give another --base", t.repo, revision)
@@ -66,7 +82,14 @@ func (a *app) locateLocal(ctx context.Context, t *target, flags *buildFlags) err
 		return err
 	}
 	t.baseBranch = checkout.Branch(ctx, revision)
+	if flags.base == "" {
+		t.uncommitted, err = checkout.Uncommitted(ctx)
+	}
+	return err
+}
 
+func (a *app) locateLocalFile(ctx context.Context, t *target, flags *buildFlags) error {
+	checkout := t.checkout
 	name := cmp.Or(flags.file, "PRD.md")
 	file := name
 	if _, err := os.Stat(name); !filepath.IsAbs(name) && (err != nil || flags.file == "") {
@@ -75,13 +98,10 @@ func (a *app) locateLocal(ctx context.Context, t *target, flags *buildFlags) err
 	if err := a.readTaskFile(ctx, t, file, name); err != nil {
 		return err
 	}
-	if t.uncommitted, err = checkout.Uncommitted(ctx); err != nil {
-		return err
-	}
-	t.uncommitted = slices.DeleteFunc(t.uncommitted, func(path string) bool { return path == t.path || flags.base != "" })
+	t.uncommitted = slices.DeleteFunc(t.uncommitted, func(path string) bool { return path == t.path })
 
 	// A build is over once its branch has been deleted, or merged into what is built on now.
-	err = a.findResumed(ctx, t, func(b work.Build) bool {
+	err := a.findResumed(ctx, t, func(b work.Build) bool {
 		_, missing := checkout.Resolve(ctx, "refs/heads/"+b.Branch)
 		return missing != nil || checkout.Contains(ctx, t.base, b.Tip) && b.Tip != b.Base
 	})
@@ -128,6 +148,11 @@ func (a *app) locateRemote(ctx context.Context, t *target, flags *buildFlags) er
 		t.baseBranch = ""
 		t.base, err = clone.Fetch(ctx, t.repo, flags.base)
 	}
+	return err
+}
+
+func (a *app) locateRemoteFile(ctx context.Context, t *target, flags *buildFlags) error {
+	clone, err := a.clones.Open(ctx, t.repo)
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,8 @@ const (
 type view struct {
 	out                 io.Writer
 	json, live, verbose bool
+	// once is set for a command that would start another build if it were run again.
+	once bool
 
 	mu sync.Mutex
 	// drawn counts the lines of the live block at the bottom of the terminal.
@@ -215,7 +217,9 @@ func (v *view) conclude(b work.Build, wantedPR bool) error {
 				v.note("%s%s\n%s", h.Text, v.excerpt(h.Tail), choices(b.ID, h))
 			}
 		}
-		if !b.State.Ended() && !ok {
+		if v.once && b.State == work.Paused {
+			v.note("`zoe resume %s` resumes it.", b.ID)
+		} else if !v.once && !b.State.Ended() && !ok {
 			v.note("The same `zoe build` resumes it.")
 		}
 	}

@@ -11,6 +11,12 @@ import (
 	"zoe/work"
 )
 
+// CheckAgent returns the refusal that a request for an agent, or for any given no name, would get.
+func (p *Planner) CheckAgent(name string) error {
+	_, err := p.agents(name)
+	return err
+}
+
 // agents returns the one agent asked for or, given no name, all that are installed, the preferred first.
 func (p *Planner) agents(only string) ([]agent.Info, error) {
 	installed := p.Runner.Installed()

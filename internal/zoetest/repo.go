@@ -35,11 +35,14 @@ func (z *Zoe) Repo(files Files) *Repo {
 func NewRepo(t testing.TB, path string, files Files) *Repo {
 	t.Helper()
 	must(t, os.MkdirAll(path, 0o755))
-	r := &Repo{Path: path, t: t}
+	r := OpenRepo(t, path)
 	r.Git("init", "--quiet", "--initial-branch=main")
 	r.Commit("Start", files)
 	return r
 }
+
+// OpenRepo returns a repository that exists already.
+func OpenRepo(t testing.TB, path string) *Repo { return &Repo{Path: path, t: t} }
 
 // Git runs git, which must succeed, and returns its output without the final newline.
 func (r *Repo) Git(args ...string) string {
