@@ -129,25 +129,33 @@ func (s *site) succeed(job agent.Job) agent.Result {
 	return result
 }
 
-// background starts a job and returns when it has begun an activity. The function waits for its end.
-func (s *site) background(job agent.Job) (wait func() agent.Result) {
-	s.Helper()
-	active, done, runner := make(chan struct{}), make(chan struct{}), s.runner()
-	signal := sync.OnceFunc(func() { close(active) })
-	job.OnActivity = func(string) { signal() }
+// start runs a job in the background. The function waits for its end.
+func (s *site) start(job agent.Job) (wait func() agent.Result) {
+	done, runner := make(chan struct{}), s.runner()
 	var result agent.Result
 	var err error
 	go func() {
 		defer close(done)
-		defer signal()
 		result, err = runner.Run(s.Context(), job)
+		if job.OnActivity != nil {
+			job.OnActivity("ended")
+		}
 	}()
-	<-active
 	return func() agent.Result {
 		<-done
 		s.must(err)
 		return result
 	}
+}
+
+// background is start, but returns only when the agent has printed something.
+func (s *site) background(job agent.Job) (wait func() agent.Result) {
+	active := make(chan struct{})
+	signal := sync.OnceFunc(func() { close(active) })
+	job.OnActivity = func(string) { signal() }
+	wait = s.start(job)
+	<-active
+	return wait
 }
 
 func (s *site) shell(script string) agent.Exit {
