@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"zoe/internal/clip"
 	"zoe/store"
 	"zoe/work"
 )
@@ -220,7 +221,7 @@ func (r *run) holdRed(red []failedCheck, format string) {
 			hold.Checks = append(hold.Checks, f.command)
 		}
 	}
-	hold.Text = fmt.Sprintf(format, clip(strings.Join(reasons, ", and "), 1000))
+	hold.Text = fmt.Sprintf(format, clip.Head(strings.Join(reasons, ", and "), 1000))
 	r.hold(work.NeedsYou, hold)
 }
 

@@ -40,7 +40,7 @@ func exceeded(spent, budget work.Budget, times int) string {
 	case duration > 0 && spent.Time >= duration:
 		return duration.String()
 	case iterations > 0 && spent.Iterations >= iterations:
-		return fmt.Sprintf("%d agent runs", iterations)
+		return work.Count(iterations, "agent run")
 	}
 	return ""
 }

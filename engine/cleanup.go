@@ -10,6 +10,7 @@ import (
 
 	"zoe/engine/git"
 	"zoe/store"
+	"zoe/work"
 )
 
 // cleanDaily runs Cleanup once a day, however often the process restarts.
@@ -44,7 +45,7 @@ func (e *Engine) Cleanup(ctx context.Context, dryRun bool) (removed []string, er
 		_, noWindow := os.Stat(windowSettings(dir))
 		expired := time.Since(b.Updated) > e.Config.Limits.KeepLogs
 		if len(slots) > 0 {
-			removed = append(removed, fmt.Sprintf("build %s: %d worktrees", b.ID, len(slots)))
+			removed = append(removed, fmt.Sprintf("build %s: %s", b.ID, work.Count(len(slots), "worktree")))
 		}
 		if noWindow == nil {
 			removed = append(removed, fmt.Sprintf("build %s: tmux session", b.ID))

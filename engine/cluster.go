@@ -48,8 +48,11 @@ func (e *Engine) sweepInterval() time.Duration {
 // notification or a takeover may have changed.
 func (e *Engine) heartbeat(ctx context.Context) error {
 	for sleep(ctx, e.sweepInterval()) {
-		err := e.Store.Write(ctx, func(tx *store.Tx) error { return tx.Heartbeat(ctx, e.worker) })
-		if err != nil && ctx.Err() == nil {
+		beat, cancel := context.WithTimeout(ctx, e.Config.Limits.WorkerTimeout/2)
+		err := e.Store.Write(beat, func(tx *store.Tx) error { return tx.Heartbeat(beat, e.worker) })
+		cancel()
+		if e.beats.Add(1); err != nil && ctx.Err() == nil {
+			e.beats.Store(0)
 			e.Log.WithError(err).Warn("sending a heartbeat")
 		}
 		e.Store.WakeAll()
@@ -70,6 +73,10 @@ func (e *Engine) pokeAll() (driven int) {
 // sweep offers the builds of silent workers to the others, and makes up for any lost wake-up.
 func (e *Engine) sweep(ctx context.Context) error {
 	defer e.Store.WakeAll()
+	// After an outage of the database every worker looks silent, until each has had time to speak.
+	if e.beats.Load() < 3 {
+		return nil
+	}
 	workers, err := e.Store.Workers(ctx)
 	cutoff := time.Now().Add(-e.Config.Limits.WorkerTimeout)
 	for worker, seen := range workers {

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"zoe/engine/prd"
+	"zoe/internal/clip"
 	"zoe/store"
 	"zoe/work"
 )
 
 // Limits on steering, which every later prompt carries.
 const (
-	maxNoteLength = 4000
+	maxNoteLength = 16000
 	maxNotes      = 50
 )
 
@@ -72,8 +73,8 @@ func (r *run) apply(ctx context.Context, c work.Command) (string, error) {
 		return refuse("Build %s is %s, so there is nothing to %s.", r.id, state, c.Verb)
 	case c.Hold != "" && !slices.ContainsFunc(r.build.Holds, func(h work.Hold) bool { return h.ID == c.Hold }):
 		return refuse("That has already been settled.")
-	case len(c.Text) > maxNoteLength*4:
-		return refuse("That is longer than %d bytes. Put the detail in a file in the repository, and name it.", maxNoteLength*4)
+	case len(c.Text) > maxNoteLength:
+		return refuse("That is longer than %d bytes. Put the detail in a file in the repository, and name it.", maxNoteLength)
 	}
 	switch c.Verb {
 	case work.Start, work.Resume:
@@ -213,7 +214,7 @@ func (r *run) followUp(request string) (string, error) {
 	}
 	r.halt(watching, finishing)
 	title, _, _ := strings.Cut(request, "\n")
-	t := r.addTask(work.Task{Kind: work.FollowUp, Title: clip(title, 120), Detail: request, After: r.openIDs()})
+	t := r.addTask(work.Task{Kind: work.FollowUp, Title: clip.Head(title, 120), Detail: request, After: r.openIDs()})
 	if r.build.State == work.Finished {
 		r.setState(work.Queued, "")
 	}

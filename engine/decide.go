@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"zoe/internal/clip"
 	"zoe/store"
 	"zoe/work"
 )
@@ -111,7 +112,7 @@ func (r *run) schedule(ctx context.Context) error {
 			// Its last try is just ending, and will wake the loop.
 			break
 		}
-		text := fmt.Sprintf("%s started: %s", t.ID, clip(t.Title, 200))
+		text := fmt.Sprintf("%s started: %s", t.ID, clip.Head(t.Title, 200))
 		if t.Tries.Mode == work.ByAgent || t.Tries.Mode == work.Splitting {
 			if ok, err := r.assign(ctx, t, len(taken) == 0); !ok {
 				return err
@@ -199,7 +200,7 @@ func (r *run) finish() {
 	text := fmt.Sprintf("Finished: %d of %d tasks landed on %s (%s, %s).", b.Landed, b.Total, b.Branch, b.Elapsed.Round(time.Second), b.Usage.Cost())
 	var notes []string
 	if skipped := r.graph.where(func(t *task) bool { return t.State == work.TaskSkipped }); len(skipped) > 0 {
-		notes = append(notes, "Skipped: "+clip(ids(skipped), 200)+".")
+		notes = append(notes, "Skipped: "+clip.Head(ids(skipped), 200)+".")
 	}
 	if red := b.Unmet(); len(red) > 0 {
 		notes = append(notes, "Still failing, as waived: "+strings.Join(red, ", ")+".")

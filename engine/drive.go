@@ -35,7 +35,8 @@ func (e *Engine) drive(ctx context.Context, id string, h *handle) {
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return
-		case errors.Is(err, errReload):
+		case errors.Is(err, errReload) || errors.Is(err, store.ErrLost) && r.loaded:
+			// A build that was taken from this worker may not have gone to another yet.
 			continue
 		case errors.Is(err, store.ErrLost):
 			if err := r.vacate(ctx); err != nil {

@@ -51,6 +51,8 @@ type Engine struct {
 	agents   *semaphore.Weighted
 	checks   checkLock
 	draining atomic.Bool
+	// beats counts the heartbeats in a row that reached the database.
+	beats atomic.Int64
 
 	runsMu  sync.Mutex
 	runs    map[string]*handle

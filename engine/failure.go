@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"zoe/engine/agent"
+	"zoe/internal/clip"
 	"zoe/work"
 )
 
@@ -118,12 +119,12 @@ func (r *run) fail(t *task, reason, output string) {
 		return
 	}
 	hold := work.Hold{
-		Text: fmt.Sprintf("%s (%s) failed, with no retry left: %s.", t.ID, clip(t.Title, 100), reason), Tail: output,
+		Text: fmt.Sprintf("%s (%s) failed, with no retry left: %s.", t.ID, clip.Head(t.Title, 100), reason), Tail: output,
 		Verbs: []work.Verb{work.Retry, work.Skip, work.Cancel},
 	}
 	switch {
 	case byPerson:
-		hold.Text = fmt.Sprintf("%s (%s) is not ticked: %s.", t.ID, clip(t.Title, 100), reason)
+		hold.Text = fmt.Sprintf("%s (%s) is not ticked: %s.", t.ID, clip.Head(t.Title, 100), reason)
 	case len(tries.Refusals) > 0:
 		hold.Verbs = slices.Insert(hold.Verbs, 1, work.Allow)
 	case t.Kind == work.FromPRD || t.Kind == work.FollowUp:

@@ -106,7 +106,7 @@ func (i Inspector) ShowDiff(ctx context.Context, request work.Request) (work.Rep
 	if patch == "" {
 		return work.Reply{Text: "Nothing has changed yet."}, err
 	}
-	text := fmt.Sprintf("Files changed: %d.", strings.Count("\n"+patch, "\ndiff --git "))
+	text := work.Count(strings.Count("\n"+patch, "\ndiff --git "), "file") + " changed."
 	return work.Reply{Text: text, File: &work.File{Name: request.Build + ".diff", Text: patch}}, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"zoe/engine/agent"
 	"zoe/engine/git"
 	"zoe/engine/project"
+	"zoe/internal/clip"
 	"zoe/prompts"
 	"zoe/work"
 )
@@ -135,7 +136,7 @@ func (r *run) objection(ctx context.Context, t *task, s slot, h harvest, result 
 	case report.Question != "":
 		return func() {
 			r.holdTask(t, work.NeedsYou, work.Hold{
-				Text:    fmt.Sprintf("%s (%s) has a question: %s", t.ID, clip(t.Title, 100), clip(report.Question, 1000)),
+				Text:    fmt.Sprintf("%s (%s) has a question: %s", t.ID, clip.Head(t.Title, 100), clip.Head(report.Question, 1000)),
 				Options: report.Options, Verbs: []work.Verb{work.Answer, work.Retry, work.Skip, work.Cancel},
 			})
 		}, nil
@@ -144,7 +145,7 @@ func (r *run) objection(ctx context.Context, t *task, s slot, h harvest, result 
 	case unchanged && (len(t.Checks) == 0 || r.spec.Settings.NoVerify || len(t.Tries.Conflicts) > 0):
 		return func() {
 			r.holdTask(t, work.NeedsYou, work.Hold{
-				Text: fmt.Sprintf("%s (%s): the agent says that this already holds, and the task has no check of its own to tell. Is it done?", t.ID, clip(t.Title, 100)),
+				Text: fmt.Sprintf("%s (%s): the agent says that this already holds, and the task has no check of its own to tell. Is it done?", t.ID, clip.Head(t.Title, 100)),
 				Tail: result.Tail, Verbs: []work.Verb{work.Done, work.Retry, work.Skip, work.Cancel},
 			})
 		}, nil

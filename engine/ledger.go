@@ -13,6 +13,7 @@ import (
 
 	"zoe/engine/git"
 	"zoe/engine/project"
+	"zoe/internal/clip"
 	"zoe/work"
 )
 
@@ -42,7 +43,7 @@ func saveWork(ctx context.Context, clone *git.Clone, id, name, commit string) er
 func (r *run) message(subject string, t *task) string {
 	subject = strings.Join(strings.Fields(subject), " ")
 	var m strings.Builder
-	if short := clip(subject, 72); short != subject {
+	if short := clip.Head(subject, 72); short != subject {
 		m.WriteString(short + "\n\n")
 	}
 	fmt.Fprintf(&m, "%s\n\n%s: %s\n%s: %s\n%s: %s\n", subject, buildTrailer, r.id, fileTrailer, r.spec.Path, baseTrailer, r.build.Base)
@@ -53,14 +54,6 @@ func (r *run) message(subject string, t *task) string {
 		}
 	}
 	return r.Redactor.String(m.String())
-}
-
-// clip cuts text to at most limit characters.
-func clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return text
 }
 
 // standOn makes the tasks agree with the history of tip, whatever the store says.
@@ -116,9 +109,9 @@ func (r *run) markLanded(t *task, commit string, passed []string) {
 	}
 	facts := []string{fmt.Sprintf("+%d -%d", t.Added, t.Removed)}
 	if len(passed) > 0 {
-		facts = append(facts, clip(strings.Join(passed, ", "), 200)+" passed")
+		facts = append(facts, clip.Head(strings.Join(passed, ", "), 200)+" passed")
 	}
-	text := fmt.Sprintf("%s landed: %s (%s)", t.ID, clip(t.Title, 200), strings.Join(append(facts, caveats...), ", "))
+	text := fmt.Sprintf("%s landed: %s (%s)", t.ID, clip.Head(t.Title, 200), strings.Join(append(facts, caveats...), ", "))
 	r.emit(work.Event{Kind: work.Landed, Task: t.ID, Text: text, Commit: commit})
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"zoe/engine/project"
+	"zoe/internal/clip"
 	"zoe/work"
 )
 
@@ -130,7 +131,7 @@ func (r *run) enter(ctx context.Context, c *candidate, s slot, inPlace bool) (co
 // conflicted has a task redone from the new tip. Another task has landed, so this cannot go on
 // for ever, and it costs no retry.
 func (r *run) conflicted(t *task, paths []string) {
-	where := clip(strings.Join(paths, ", "), 300)
+	where := clip.Head(strings.Join(paths, ", "), 300)
 	t.Tries.Keep, t.Tries.Failure = false, "Other tasks landed meanwhile, and this work conflicts with them in "+where+". Do it again on the new code."
 	if t.Merge == "" {
 		t.Tries.Mode = work.ByAgent

@@ -163,11 +163,18 @@ func (r *run) stopStrays() error {
 
 // vacate leaves a build that another worker has taken: nothing runs on, and nothing is lost.
 func (r *run) vacate(ctx context.Context) error {
-	if r.clone == nil {
+	if _, err := os.Stat(r.dir); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	r.closeWindow(ctx)
-	if err := stopAttempts(filepath.Join(r.dir, attemptsDir), nil); err != nil {
+	if err := errors.Join(stopAttempts(filepath.Join(r.dir, attemptsDir), nil), stopAttempts(r.pullDir(), nil)); err != nil {
+		return err
+	}
+	b, err := r.Store.Build(ctx, r.id)
+	if err == nil {
+		r.clone, err = r.Clones.Open(ctx, b.Repo)
+	}
+	if err != nil {
 		return err
 	}
 	return r.clearSlots(ctx, true)

@@ -10,6 +10,7 @@ import (
 	"zoe/engine/agent"
 	"zoe/engine/attempt"
 	"zoe/engine/project"
+	"zoe/internal/clip"
 	"zoe/prompts"
 	"zoe/store"
 	"zoe/work"
@@ -183,10 +184,10 @@ func (r *run) job(t *task) agent.Job {
 	settings := r.spec.Settings
 	job := agent.Job{
 		Dir: r.attemptDir(t.Tries.Attempt), Agent: t.Agent, Stall: settings.Stall, Timeout: settings.TaskTimeout,
-		Env: []string{"ZOE_TASK_ID=" + t.ID, "ZOE_TASK_TITLE=" + clip(t.Title, 1000)},
+		Env: []string{"ZOE_TASK_ID=" + t.ID, "ZOE_TASK_TITLE=" + clip.Head(t.Title, 1000)},
 		OnActivity: func(doing string) {
 			r.locked(func() {
-				t.doing = clip(doing, 100)
+				t.doing = clip.Head(doing, 100)
 				r.saveWithin(doingDelay)
 			})
 		},

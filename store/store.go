@@ -10,8 +10,9 @@ import (
 	"os"
 	"path/filepath"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // driver "pgx"
-	_ "github.com/mattn/go-sqlite3"    // driver "sqlite3"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "github.com/mattn/go-sqlite3" // driver "sqlite3"
 
 	"zoe/store/internal/db"
 	"zoe/store/jobs"
@@ -84,10 +85,14 @@ func (s *Store) connectSQLite() (err error) {
 	return nil
 }
 
-func (s *Store) connectPostgres() (err error) {
-	if s.writer, err = sql.Open("pgx", s.url); err != nil {
+func (s *Store) connectPostgres() error {
+	config, err := pgx.ParseConfig(s.url)
+	if err != nil {
 		return err
 	}
+	// A process that freezes inside a transaction must not keep its locks from the others.
+	config.RuntimeParams["idle_in_transaction_session_timeout"] = "5s"
+	s.writer = stdlib.OpenDB(*config)
 	s.writer.SetMaxOpenConns(8)
 	s.writer.SetMaxIdleConns(8)
 	s.readers = s.writer

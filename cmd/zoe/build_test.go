@@ -51,7 +51,7 @@ func TestAnAgentsWordCountsForNothing(t *testing.T) {
 		"commits a secret":   {`echo xoxb-0000-made-up-token >till.txt`, "secret"},
 		"nests a repository": {`git init -q lib; touch lib/a`, "lib"},
 		"says it is done":    {`echo "ALREADY DONE"`, "no check of its own"},
-		"hangs":              {`await never`, "silen"},
+		"hangs":              {`await never`, "printed nothing"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t, c.agent, "T1 Mend the till")

@@ -25,7 +25,7 @@ func newCluster(t *testing.T, agent string, tasks ...string) cluster {
 	t.Helper()
 	c := cluster{newShop(t, agent, tasks...), pgtest.Start(t)}
 	c.Setenv("ZOE_DATABASE_URL", c.database.Database())
-	c.Configure("limits: {worker_timeout: 6s}")
+	c.Configure("limits: {worker_timeout: 10s}")
 	return c
 }
 
@@ -42,7 +42,7 @@ func (c cluster) count(state work.State) int {
 
 func TestRealClusterLandsEveryTaskOnce(t *testing.T) {
 	const builds = 30
-	c := newCluster(t, `await $ZOE_TASK_ID; echo "$ZOE_TASK_ID" >>"$ZOE_TASK_ID.txt"`, numberedTasks(4)...)
+	c := newCluster(t, `until [ -e $SHARED/$ZOE_TASK_ID ]; do sleep 0.5; done; echo "$ZOE_TASK_ID" >>"$ZOE_TASK_ID.txt"`, numberedTasks(4)...)
 	c.Configure("limits: {max_agents: 30}")
 	var workers []*zoetest.Process
 	for n := range 3 {

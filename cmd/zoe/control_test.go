@@ -194,8 +194,8 @@ func TestCleanupSparesLiveBuildsAndSavesWork(t *testing.T) {
 	copyTree(filepath.Join(s.Root, "slot"), filepath.Join(dir, "slots", "1"))
 	copyTree(filepath.Join(s.Root, "worktrees"), filepath.Dir(links[0]))
 
-	s.wantText(s.Expect(0, "cleanup", "--dry-run").Stdout, "Would remove", "1 worktrees", "logs")
-	s.wantText(s.Expect(0, "cleanup").Stdout, "Removed", "1 worktrees", "logs")
+	s.wantText(s.Expect(0, "cleanup", "--dry-run").Stdout, "Would remove", "1 worktree", "logs")
+	s.wantText(s.Expect(0, "cleanup").Stdout, "Removed", "1 worktree", "logs")
 	s.wantText(s.savedWork(), "+half of T1")
 	if _, err := os.Stat(dir); err == nil {
 		t.Error("the build's directory is still there")

@@ -152,3 +152,24 @@ func TestNothingOutlivesATask(t *testing.T) {
 	s.Expect(0, "build")
 	s.wantTidy()
 }
+
+func TestAFullDiskCostsNoRetryAndTheBuildResumes(t *testing.T) {
+	s := newShop(t, `[ $ZOE_TASK_ID.$TRY = T2.1 ] && await full; echo "working hard"; seq 9999 >$ZOE_TASK_ID.txt`, numberedTasks(3)...)
+	// Zoe runs with a small file system of its own as the data directory, which this script fills and frees.
+	script := `cd $SHARED; $ZOE build --repo $ZOE_REPO --max-retries 0 &
+		until [ -e prompts/T2.1 ]; do sleep 0.02; done; cat /dev/zero >$ZOE_HOME/filler; touch full
+		until [ -e free ]; do sleep 0.02; done; rm $ZOE_HOME/filler
+		wait $! || $ZOE build --repo $ZOE_REPO --max-retries 0`
+	s.Setenv("SHARED", s.Shared)
+	s.Setenv("ZOE", zoetest.Binary(t))
+	run := s.StartProgram(filepath.Join(s.Bin, "bwrap"), "--dev-bind", "/", "/", "--size", "50000000", "--tmpfs", s.Data, "sh", "-c", script)
+	s.WaitFor("the fault to be told", func() bool { return strings.Contains(run.Stdout()+run.Stderr(), "cannot go on") })
+	s.Release("free")
+	if result := run.Wait(); result.Code != 0 || strings.Contains(result.Stdout, "no retry left") {
+		t.Errorf("got %+v", result)
+	}
+	s.wantLanded("T1", "T2", "T3")
+	if lines := strings.Count(s.repo.Show(s.repo.Branch(), "T2.txt"), "\n"); lines != 9999 {
+		t.Errorf("T2 landed with %d lines", lines)
+	}
+}

@@ -65,7 +65,7 @@ func (v *view) write(text string) { _, _ = io.WriteString(v.out, text) }
 // introduce says what is about to run.
 func (v *view) introduce(p work.Proposal, uncommitted []string) {
 	s := p.Spec
-	v.note("%s: %d tasks, up to %d at a time, with %s.", s.Title, len(p.Tasks), min(p.Slots, s.Settings.MaxParallel), strings.Join(s.Settings.Agents, ", "))
+	v.note("%s: %s, up to %d at a time, with %s.", s.Title, work.Count(len(p.Tasks), "task"), min(p.Slots, s.Settings.MaxParallel), strings.Join(s.Settings.Agents, ", "))
 	if s.Setup != "" {
 		v.note("Set-up: %s", s.Setup)
 	}
@@ -205,7 +205,10 @@ func (v *view) conclude(b work.Build, wantedPR bool) error {
 	ok := complete && b.Skipped == 0 && len(b.Unmet()) == 0
 	text := fmt.Sprintf("Done: %d of %d tasks are on %s.", b.Landed, b.Total, b.Branch)
 	if !ok {
-		text = strings.TrimSpace(fmt.Sprintf("Stopped short: build %s is %s, with %d of %d tasks landed. %s", b.ID, b.State, b.Landed, b.Total, b.Note))
+		text = fmt.Sprintf("Stopped short: build %s is %s, with %d of %d tasks landed.", b.ID, b.State, b.Landed, b.Total)
+	}
+	if b.Note != "" && (v.json || len(b.Holds) == 0 && !v.toldFinish) {
+		text += " " + b.Note
 	}
 	switch {
 	case v.json:
