@@ -43,6 +43,7 @@ func rootCommand(a *app) *cobra.Command {
 		waitCommand(a),
 		workerCommand(a),
 	)
+	root.AddCommand(prdCommand(), initCommand(), ruleCommand())
 	markFailures(root)
 	return root
 }

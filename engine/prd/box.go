@@ -84,14 +84,14 @@ func itemEnd(lines []line) int {
 	end := 1
 	for i := 1; i < len(lines); i++ {
 		l := lines[i]
-		if l.text == "" {
+		if l.text == "" || l.kind == comment {
 			continue
 		}
 		_, isBox := findBox(l)
 		isItem := isBox || listMarker().MatchString(l.text)
 		nested := l.indent >= lines[0].indent+2 || l.indent > lines[0].indent && !isItem
 		lazy := end == i && l.kind == prose && !isItem && !strings.ContainsAny(l.text[:1], "<>#") && laneName(l) == nil
-		if !nested && !lazy && l.kind != code && l.kind != comment {
+		if !nested && !lazy && l.kind != code {
 			break
 		}
 		end = i + 1

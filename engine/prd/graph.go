@@ -3,6 +3,8 @@ package prd
 import (
 	"slices"
 	"strings"
+
+	"zoe/internal/clip"
 )
 
 // maxEdges bounds the dependencies between two groups, which are otherwise the product of their sizes.
@@ -140,6 +142,6 @@ func cycleError(cycle []*item) error {
 	for i, it := range cycle {
 		ids[i] = it.id
 	}
-	chain := clip(strings.Join(ids, " after "), 200) + " after " + ids[0]
+	chain := clip.Head(strings.Join(ids, " after "), 200) + " after " + ids[0]
 	return lineError(cycle[0].line, "these tasks form a cycle: %s; remove one of the dependencies", chain)
 }

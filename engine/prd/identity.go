@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"zoe/internal/clip"
 )
 
 const maxID = 64
@@ -44,7 +46,7 @@ func (f *File) identify() error {
 		f.findMentions(it, byID)
 		if len(it.title) > maxTitle {
 			it.detail = strings.TrimSpace(it.title + "\n\n" + it.detail)
-			it.title = clip(it.title, maxTitle)
+			it.title = clip.Head(it.title, maxTitle)
 		}
 	}
 	return nil

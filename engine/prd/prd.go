@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"zoe/internal/clip"
 	"zoe/work"
 )
 
@@ -113,11 +114,11 @@ func parse(name string, src []byte) (*File, error) {
 	if err := f.checkCycles(); err != nil {
 		return nil, err
 	}
-	f.Title = clip(cmp.Or(oneLine(f.Title), path.Base(name)), maxTitle)
+	f.Title = clip.Head(cmp.Or(oneLine(f.Title), path.Base(name)), maxTitle)
 	f.Verify = unique(f.Verify)
 	if len(f.Context) > maxContext {
 		f.note(0, "the text around the tasks is over %d KB, so prompts carry only its beginning", maxContext>>10)
-		f.Context = clip(f.Context, maxContext) + "\n\n(Cut short. The rest is in " + path.Base(name) + ".)"
+		f.Context = clip.Head(f.Context, maxContext) + "\n\n(Cut short. The rest is in " + path.Base(name) + ".)"
 	}
 	f.publishNotes()
 	return f, nil

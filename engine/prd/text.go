@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"zoe/internal/clip"
 )
 
 // pattern compiles on first use, which keeps the program's start fast.
@@ -18,15 +20,8 @@ func oneLine(s string) string {
 	return strings.Join(strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
 
-func clip(s string, maxBytes int) string {
-	if len(s) <= maxBytes {
-		return s
-	}
-	return strings.ToValidUTF8(s[:maxBytes], "") + "…"
-}
-
 // excerpt shortens the file's own words for a message.
-func excerpt(s string) string { return clip(oneLine(s), 60) }
+func excerpt(s string) string { return clip.Head(oneLine(s), 60) }
 
 func unique[T comparable](list []T) []T {
 	var out []T

@@ -41,7 +41,7 @@ func splitLabel(title string) label {
 	opened, id, closed, rest := m[1], m[2], m[4], title[len(m[0]):]
 	marked := m[3] != "" || closed != "" || len(m[0]) > len(opened)+len(id)+1
 	// "404 page" and "Task 3 needs a test" are sentences.
-	if rest == "" || !marked && (strings.Contains(id, " ") || isDigit(id[0]) && !strings.Contains(id, ".")) {
+	if rest == "" || opened == "[" && closed == "" || !marked && (strings.Contains(id, " ") || isDigit(id[0]) && !strings.Contains(id, ".")) {
 		return label{}
 	}
 	if closed == "" {

@@ -13,7 +13,7 @@ import (
 const (
 	maxLesson = 400
 	// maxMemoryFiles bounds the cost of loading a repository that has had many builds.
-	maxMemoryFiles = 50
+	maxMemoryFiles = 200
 	// digestWindow is how far back Digest looks for a relevant lesson.
 	digestWindow = 500
 	maxKeywords  = 16
