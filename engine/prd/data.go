@@ -115,10 +115,7 @@ func (r *dataReader) readTask(n *yaml.Node) error {
 		return err
 	}
 	if after, ok := fields.takeList("dependson", "after", "dependencies"); ok {
-		it.addAfter(nil)
-		for _, ids := range after {
-			it.addAfter(splitReferences(ids))
-		}
+		it.addAfter(after)
 	}
 	for _, name := range []string{"size", "agent"} {
 		if value := fields.takeText(name); value != "" {
@@ -134,15 +131,6 @@ func (r *dataReader) readTask(n *yaml.Node) error {
 	r.join(it, fields.takeText("parallelgroup"))
 	it.detail = strings.TrimSpace(fields.takeText("description", "details") + "\n\n" + fields.describe())
 	return r.add(it)
-}
-
-// splitReferences splits "T1, T2", but not a title that stands in for an id.
-func splitReferences(text string) []string {
-	ids := splitIDs(text)
-	if slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(shortID(id), "-") && strings.Contains(id, " ") }) {
-		return []string{text}
-	}
-	return ids
 }
 
 // join puts a task in its group's stage. Group 0, like none, runs alone.

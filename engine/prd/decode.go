@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"zoe/engine/internal/yamldoc"
 )
 
 // tree is a YAML or JSON document whose nodes can be found in the source.
@@ -20,52 +20,11 @@ type tree struct {
 }
 
 func decodeYAML(src []byte) (tree, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(src))
-	t := tree{offset: (&cursor{src: src}).seek}
-	for {
-		var doc yaml.Node
-		err := decoder.Decode(&doc)
-		if errors.Is(err, io.EOF) {
-			return t, nil
-		}
-		if err != nil {
-			cause := strings.TrimPrefix(err.Error(), "yaml: ")
-			if strings.Contains(cause, "max depth") {
-				return t, fmt.Errorf("%s: nested past the limit of %d levels; flatten it", cause, MaxDepth)
-			}
-			return t, fmt.Errorf(`%s; this is not valid YAML: indent with spaces, and quote text that holds ": " or starts with a symbol`, cause)
-		}
-		if len(doc.Content) == 0 || isNull(doc.Content[0]) {
-			continue
-		}
-		if t.root != nil {
-			return t, lineError(doc.Line, `a second YAML document starts here; remove the "---" and keep one list of tasks`)
-		}
-		t.root = doc.Content[0]
+	root, err := yamldoc.Decode(src)
+	if err != nil && strings.Contains(err.Error(), "max depth") {
+		err = fmt.Errorf("the file is nested past the limit of %d levels; flatten it", MaxDepth)
 	}
-}
-
-// cursor turns the YAML library's lines and columns into offsets. It only moves forward, which
-// keeps a file on one line linear.
-type cursor struct {
-	src              []byte
-	at, line, column int
-}
-
-func (c *cursor) seek(n *yaml.Node) int {
-	if c.at == 0 && bytes.HasPrefix(c.src, []byte(bom)) {
-		c.at = len(bom)
-	}
-	for c.at < len(c.src) && (c.line+1 < n.Line || c.line+1 == n.Line && c.column+1 < n.Column) {
-		r, size := utf8.DecodeRune(c.src[c.at:])
-		c.at += size
-		c.column++
-		crlf := r == '\r' && c.at < len(c.src) && c.src[c.at] == '\n'
-		if !crlf && strings.ContainsRune("\r\n\u0085\u2028\u2029", r) {
-			c.line, c.column = c.line+1, 0
-		}
-	}
-	return c.at
+	return tree{root: root, offset: yamldoc.NewCursor(src).Seek}, err
 }
 
 // jsonReader builds YAML nodes from JSON, which the YAML library cannot always read: it refuses

@@ -33,7 +33,7 @@ func (f *File) identify() error {
 	}
 	names := f.fillIDs(byID)
 	for _, it := range f.items {
-		for _, id := range it.after {
+		for _, id := range references(it, names) {
 			dep := names[fold(id)]
 			if dep == nil {
 				return lineError(it.line, "%s comes after %q, but no task has that id; correct or remove it", it.id, excerpt(id))
@@ -50,6 +50,19 @@ func (f *File) identify() error {
 		}
 	}
 	return nil
+}
+
+// references splits each "T1, T2" in a task's dependencies, unless it is the name of one task.
+func references(it *item, names map[string]*item) []string {
+	var ids []string
+	for _, text := range it.after {
+		if names[fold(text)] != nil {
+			ids = append(ids, text)
+		} else {
+			ids = append(ids, splitIDs(text)...)
+		}
+	}
+	return ids
 }
 
 // fold lets "t3" and "Task 3" name T3.
@@ -85,7 +98,7 @@ func (f *File) adoptLabels() {
 	named := map[string]bool{}
 	series := map[string]int{}
 	for _, it := range f.items {
-		for _, id := range it.after {
+		for _, id := range references(it, nil) {
 			named[fold(id)] = true
 		}
 		if it.label.id != "" {

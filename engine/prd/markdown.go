@@ -81,6 +81,13 @@ func (d *document) read(lines []line) (int, error) {
 	return 1, nil
 }
 
+// keep adds lines to the context, which has no use for more lines than it has bytes.
+func (d *document) keep(lines ...line) {
+	if len(d.context) <= 2*maxContext {
+		d.context = append(d.context, lines...)
+	}
+}
+
 // laneName returns nil unless the line starts a lane. The empty name returns to the trunk.
 func laneName(l line) *string {
 	if l.kind > heading && l.kind != meta || l.text == "" || l.text[0]|0x20 != 'p' {
@@ -123,14 +130,14 @@ func (d *document) readHeading(lines []line) (int, error) {
 	if isVerifyHeading(l) {
 		end := commandsEnd(lines)
 		d.Verify = append(d.Verify, d.readCommands(lines[:end])...)
-		d.context = append(d.context, lines[:end]...)
+		d.keep(lines[:end]...)
 		return end, nil
 	}
 	if d.Title == "" && (l.level == 1 || d.section.number == 0 && !strings.EqualFold(l.words, "tasks")) {
 		d.Title = withoutComments(l.words)
 	}
 	d.section, d.joinable = l, false
-	d.context = append(d.context, l)
+	d.keep(l)
 	return 1, nil
 }
 
@@ -207,21 +214,11 @@ func (d *document) readStory(l line, body []line) error {
 
 func (d *document) readBox(lines []line, b box) (int, error) {
 	first, body := lines[0], lines[1:]
-	title := withoutComments(b.rest)
-	// A wrapped title ends where its fields do.
-	for i, l := range body {
-		if l.kind != prose || l.text == "" || listMarker().MatchString(l.text) || ownFields().MatchString(title) || len(boxesIn(body[i:i+1])) > 0 {
-			break
-		}
-		if oneLine(title) == "" || ownFields().MatchString(l.text) {
-			title, body = title+" "+withoutComments(render(body[:i+1])), body[i+1:]
-			break
-		}
-	}
+	title, body := unwrapTitle(withoutComments(b.rest), body)
 	switch {
 	case !b.known():
 		d.passed = append(d.passed, passedBox{place: oddMark, first: first.number, last: first.number})
-		d.context = append(d.context, lines...)
+		d.keep(lines...)
 		return len(lines), nil
 	case oneLine(title) == "":
 		d.passed = append(d.passed, passedBox{place: noText, first: first.number, last: first.number})
@@ -242,6 +239,23 @@ func (d *document) readBox(lines []line, b box) (int, error) {
 		d.loose = it.line
 	}
 	return len(lines), d.place(it, body)
+}
+
+// unwrapTitle joins the lines of a title that was wrapped before its fields.
+func unwrapTitle(title string, body []line) (string, []line) {
+	if len(body) == 0 || ownFields().MatchString(title) {
+		return title, body
+	}
+	empty := oneLine(title) == ""
+	for i, l := range body {
+		if _, isBox := findBox(l); isBox || l.kind != prose || l.text == "" || listMarker().MatchString(l.text) {
+			break
+		}
+		if empty || strings.Contains(l.text, ")") && ownFields().MatchString(l.text) {
+			return title + " " + withoutComments(render(body[:i+1])), body[i+1:]
+		}
+	}
+	return title, body
 }
 
 // place completes a task from the lines under it, and puts it in the order.

@@ -28,7 +28,7 @@ var strayBox = pattern(`(?:^|[\s|])\[[ xX]\](?:\s|$)|^[☐☑☒]|^[-*+] [☐☑
 
 // pass leaves a line in the context, and remembers it if it holds a box.
 func (d *document) pass(l line) {
-	d.context = append(d.context, l)
+	d.keep(l)
 	if !strings.ContainsAny(l.text, "[☐☑☒") {
 		return
 	}

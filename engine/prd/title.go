@@ -133,7 +133,7 @@ func splitFields(text string) []string {
 func (f *File) setField(it *item, name, value string) bool {
 	switch name {
 	case "after":
-		it.addAfter(splitIDs(value))
+		it.addAfter([]string{value})
 	case "size":
 		weight := weigh(value)
 		if weight == 0 {

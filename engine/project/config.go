@@ -3,13 +3,14 @@ package project
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
+
+	"zoe/engine/internal/yamldoc"
 )
 
 // config is .zoe/config.yaml. A nil Setup or Checks leaves them to detection.
@@ -50,7 +51,7 @@ func (t *texts) UnmarshalYAML(n *yaml.Node) error {
 			continue
 		case item != n && isSentenceWithColon(item):
 			text = item.Content[0].Value + ": " + item.Content[1].Value
-		case item.Kind != yaml.ScalarNode || !strings.HasPrefix(item.Tag, "!!") || item.Style&yaml.TaggedStyle != 0:
+		case item.Kind != yaml.ScalarNode:
 			return fmt.Errorf("line %d: expected text or a list of texts; put quotes around text that starts with a symbol", item.Line)
 		}
 		if text = strings.TrimSpace(text); text != "" {
@@ -132,24 +133,15 @@ func parseRalphyConfig(text string) (config, error) {
 
 // decodeYAML fills target from a file's one mapping, and returns that mapping.
 func decodeYAML[T config | ralphyConfig](text string, target *T) (*yaml.Node, error) {
-	root := &yaml.Node{}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
-		var doc yaml.Node
-		err := decoder.Decode(&doc)
-		switch {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, fmt.Errorf("%s; save it as UTF-8 YAML, indented with spaces, with quotes around text that starts with a symbol",
-				strings.TrimPrefix(err.Error(), "yaml: "))
-		case doc.Content[0].Tag == "!!null":
-			continue
-		case root.Kind != 0 || doc.Content[0].Kind != yaml.MappingNode:
-			return nil, fmt.Errorf(`line %d: expected one set of keys, such as "rules:"`, doc.Line)
-		}
-		root = doc.Content[0]
-		if err := root.Decode(target); err != nil {
-			return nil, errors.New(strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
-		}
+	root, err := yamldoc.Decode([]byte(text))
+	switch {
+	case err != nil || root == nil:
+		return &yaml.Node{}, err
+	case root.Kind != yaml.MappingNode:
+		return nil, fmt.Errorf(`line %d: expected keys, such as "rules:"`, root.Line)
 	}
+	if err := root.Decode(target); err != nil {
+		return nil, errors.New(strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
+	}
+	return root, nil
 }

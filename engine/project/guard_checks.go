@@ -100,12 +100,11 @@ func (d definition) makeTarget(dir string, m makefile, target string) {
 
 // guardChecks refuses a change to what an existing check runs. Adding to a manifest is no such change.
 func (in *inspection) guardChecks() {
-	// Checks reach manifests and scripts only, so other changes need no reading.
-	if !slices.ContainsFunc(in.Changes, mayDefineCheck) {
+	if !slices.ContainsFunc(in.Changes, func(c Change) bool { return c.Status != 'A' || slices.Contains(makefileNames, path.Base(c.Path)) }) {
 		return
 	}
 	checks := slices.Concat(in.Checks, in.Task.Checks)
-	before := slices.SortedFunc(maps.Keys(define(in.Before, checks)), func(a, b part) int {
+	before := slices.SortedFunc(maps.Keys(define(earlier{in}, checks)), func(a, b part) int {
 		return strings.Compare(a.file+a.name, b.file+b.name)
 	})
 	var after map[part]bool
@@ -128,13 +127,18 @@ func (in *inspection) guardChecks() {
 	}
 }
 
-func mayDefineCheck(c Change) bool {
-	base, ext := path.Base(c.Path), path.Ext(c.Path)
-	if c.Status == 'A' {
-		return slices.Contains(makefileNames, base)
+// earlier is Before, read from After wherever the two are the same, which starts no git process.
+type earlier struct{ *inspection }
+
+func (e earlier) holder(name string) fs.FS {
+	if e.status[name] == 0 {
+		return e.After
 	}
-	return base == "package.json" || ext == "" || ext == ".mk" || slices.Contains(scriptExts, ext) || isTooling(c.Path)
+	return e.Before
 }
+
+func (e earlier) Open(name string) (fs.File, error)     { return e.holder(name).Open(name) }
+func (e earlier) Stat(name string) (fs.FileInfo, error) { return fs.Stat(e.holder(name), name) }
 
 // isRewritten is false for a script that only changed its mode, and for a file of tests that only
 // grew or whose named cases the test guard looks after.

@@ -110,6 +110,11 @@ func markdownFiles(fsys fs.FS, dir string) ([]string, error) {
 
 // readText reads the first maxFileBytes of a file that may not exist, with plain line ends.
 func readText(fsys fs.FS, name string) (text string, found bool, err error) {
+	// Opening a pipe that an agent left behind would never return.
+	info, err := fs.Stat(fsys, name)
+	if err == nil && !info.Mode().IsRegular() {
+		return "", false, nil
+	}
 	f, err := fsys.Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", false, nil
