@@ -64,7 +64,8 @@ func (h *host) addPathEntry(dir string) {
 	loose := 0
 	for _, entry := range entries {
 		file := filepath.Join(dir, entry.Name())
-		if whole && entry.Type()&os.ModeSymlink == 0 || !isExecutable(file) {
+		// Some file systems mark every file executable, a .env too.
+		if whole && entry.Type()&os.ModeSymlink == 0 || entry.Name()[0] == '.' || !isExecutable(file) {
 			continue
 		}
 		if !whole {
