@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,8 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/google/jsonschema-go/jsonschema"
 
+	"zoe/internal/clip"
 	"zoe/work"
 )
 
@@ -58,29 +58,25 @@ func (r *Runner) Ask(ctx context.Context, job Job, accept func(answer []byte) er
 		}
 		run.Dir = filepath.Join(job.Dir, "again-"+strconv.Itoa(n))
 		run.Prompt = fmt.Sprintf("%s\n\n# Your last answer was refused\n\nThe reason:\n%s\n\nThe answer:\n%s\n\nCorrect it, and give the whole answer again.",
-			job.Prompt, refusal, strings.ToValidUTF8(result.Text[:min(len(result.Text), maxQuoted)], ""))
+			job.Prompt, clip.Head(refusal.Error(), maxQuoted), clip.Head(result.Text, maxQuoted))
 	}
 }
 
-func compileSchema(source []byte) (*jsonschema.Schema, error) {
-	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(source))
-	if err != nil {
+func compileSchema(source []byte) (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(source, &schema); err != nil {
 		return nil, err
 	}
-	const name = "urn:zoe:answer"
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource(name, doc); err != nil {
-		return nil, err
-	}
-	return compiler.Compile(name)
+	return schema.Resolve(nil)
 }
 
 // findAnswer returns the last JSON object in text that fits the schema: models put prose and code
 // fences around their answer. Otherwise it says what is wrong with the longest.
-func findAnswer(text string, schema *jsonschema.Schema) ([]byte, error) {
+func findAnswer(text string, schema *jsonschema.Resolved) ([]byte, error) {
 	refusal, longest := errors.New("it holds no complete JSON object"), 0
 	for _, candidate := range slices.Backward(jsonObjects(text)) {
-		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(candidate))
+		var value object
+		err := json.Unmarshal(candidate, &value)
 		if err == nil {
 			err = schema.Validate(value)
 		}
@@ -88,8 +84,7 @@ func findAnswer(text string, schema *jsonschema.Schema) ([]byte, error) {
 			return candidate, nil
 		}
 		if len(candidate) > longest {
-			_, causes, _ := strings.Cut(err.Error(), "\n")
-			refusal, longest = errors.New("it does not fit the schema:\n"+causes), len(candidate)
+			refusal, longest = fmt.Errorf("it does not fit the schema: %w", err), len(candidate)
 		}
 	}
 	return nil, refusal

@@ -25,7 +25,7 @@ func TestAskRepeatsWithTheReasonAndSumsTheCost(t *testing.T) {
 (: > written) 2>/dev/null && exit 1
 case $(cat) in
 *"that is no question"*) answer='{"question":"Why?"}' ;;
-*"missing property 'question'"*) answer='{"question":"Because."}' ;;
+*"missing properties"*) answer='{"question":"Because."}' ;;
 *"The one thing to ask."*) answer='{}' ;;
 esac
 echo '{"type":"result","total_cost_usd":0.25,"structured_output":'"$answer}"`)
@@ -45,7 +45,7 @@ func TestAskFindsTheAnswerOrGivesUp(t *testing.T) {
 		`{"question":"Draft?"} No: {"question":"Final?"}`:                                   `{"question":"Final?"}`,
 		`{"cut": [{"question":"Inner?"}, {"quest`:                                           "no complete JSON object",
 		`{"broken": [{"question":"Inner?"},]}`:                                              "no complete JSON object",
-		`{"question": 7}`:                                                                   "want string",
+		`{"question": 7}`:                                                                   `want "string"`,
 		strings.Repeat("{", 1<<18):                                                          "no usable answer in 3 tries",
 	} {
 		s := newSite(t)
