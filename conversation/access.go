@@ -63,7 +63,12 @@ const (
 	toMerge
 )
 
-func rightFor(verb work.Verb) right {
+// rightFor returns what a verb takes, for a build in some state.
+func rightFor(verb work.Verb, state work.State) right {
+	// The engine takes this to start a parked build, or to overturn a cancellation.
+	if verb == work.Resume && (state == work.Parked || state == work.Cancelled) {
+		return toApprove
+	}
 	switch verb {
 	case work.MergePR:
 		return toMerge

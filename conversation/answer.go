@@ -79,7 +79,7 @@ func (t *turn) pick(p *prompt, letter string) {
 func (p *prompt) right(c choice) right {
 	switch {
 	case p.Kind == askHold || p.Kind == askMerge:
-		return rightFor(c.verb())
+		return rightFor(c.verb(), work.Blocked)
 	case c.Word == wordApprove || c.Word == wordLater:
 		return toApprove
 	case p.Kind == askRetry && p.Call != nil && !p.Call.drafts():

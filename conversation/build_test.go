@@ -193,3 +193,9 @@ func TestYields(t *testing.T) {
 		}
 	}
 }
+
+func TestResumingACancelledBuildTakesAnApprover(t *testing.T) {
+	s := building(t, rita).update(func(b *work.Build) { b.State = work.Paused })
+	s.types(rita, "resume").commanded(work.Command{Verb: work.Resume, By: "slack:rita"})
+	s.update(func(b *work.Build) { b.State = work.Cancelled }).types(rita, "resume").said("approve role").inert()
+}

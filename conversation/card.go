@@ -47,7 +47,7 @@ func (t *turn) clickCard(b work.Build, word string) {
 	verb := work.Verb(word)
 	if !slices.Contains(cardVerbs(b.State), verb) {
 		t.tell(StaleButton)
-	} else if t.may(rightFor(verb)) {
+	} else if t.may(rightFor(verb, b.State)) {
 		t.send(work.Command{Build: t.ID, Verb: verb})
 	}
 }

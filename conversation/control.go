@@ -34,7 +34,7 @@ func (t *turn) buildCommand(m Message, c Command) bool {
 	case c.Name == "answer":
 		t.answerByTask(m, c.Args)
 	case c.Name == wordChanges && c.Args != "":
-		if t.may(rightFor(work.Change)) {
+		if t.may(toApprove) {
 			t.send(work.Command{Build: t.ID, Verb: work.Change, Text: c.Args})
 		}
 	case c.Name == "review" && !m.Addressed && c.Args != "" && parseReview(c.Args).Target == "":
@@ -42,7 +42,7 @@ func (t *turn) buildCommand(m Message, c Command) bool {
 	case c.Name == "review" || c.inspects():
 		t.inspect(*m.Build, c)
 	case c.controls():
-		if command, ok := t.control(c); ok && t.may(rightFor(command.Verb)) {
+		if command, ok := t.control(c); ok && t.may(rightFor(command.Verb, m.Build.State)) {
 			t.pass(*m.Build, command)
 		}
 	default:
@@ -93,7 +93,7 @@ func (t *turn) inspect(b work.Build, c Command) {
 func (t *turn) errand(b work.Build, c Command) {
 	need := toRead
 	if c.controls() {
-		need = rightFor(work.Verb(c.Name))
+		need = rightFor(work.Verb(c.Name), b.State)
 	}
 	if refusal := t.from.refusal(need, Repo{Source: b.Repo}, b.Origin.Requester); refusal != "" {
 		t.tell("%s", refusal)

@@ -146,7 +146,7 @@ func (t *turn) freeAnswer(m Message, p *prompt, text string) {
 func (t *turn) consult(text string) {
 	need := toTakePart
 	if t.Phase == Building {
-		need = rightFor(work.Change)
+		need = toApprove
 	}
 	t.aside(call{Kind: work.Consult, Text: text, Refusal: t.refusal(need)}, "Let me look at that.")
 }

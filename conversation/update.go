@@ -151,9 +151,7 @@ func verbChoice(verb work.Verb) choice {
 	case work.Raise:
 		c.Label = "Raise and continue"
 	case work.Fix:
-		c.Label = "Fix it first"
-	case work.Waive:
-		c.Label = "Waive until it passes"
+		c.Label = "Fix it"
 	}
 	return c
 }
