@@ -310,11 +310,10 @@ func (w *world) pending(kind work.RequestKind) work.Request {
 	}
 }
 
-func (w *world) answer(kind work.RequestKind, reply work.Reply) work.Request {
+func (w *world) answer(kind work.RequestKind, reply work.Reply) {
 	w.t.Helper()
 	r := w.pending(kind)
 	w.write(func(ctx context.Context, tx *store.Tx) error { return tx.AnswerRequest(ctx, r.ID, reply) })
-	return r
 }
 
 var proposal = work.Reply{Proposal: &work.Proposal{
@@ -331,13 +330,12 @@ func (w *world) toGate2(from string, at chat.Place) said {
 	return w.awaitOn(w.platform, before+1, "Shall I build")[before]
 }
 
-// toBuild starts a build for ana, and returns its thread.
-func (w *world) toBuild(at chat.Place) chat.Place {
+// toBuild starts a build for ana in channel C.
+func (w *world) toBuild() {
 	w.t.Helper()
-	gate := w.toGate2("ana", at)
+	gate := w.toGate2("ana", channel("C"))
 	w.click("ana", gate, "Approve and build")
 	w.quiet()
-	return gate.To
 }
 
 func (w *world) builds() []work.Build {

@@ -147,7 +147,7 @@ func rechecksRoles(w *world) {
 func TestOnlyAnExplicitRoleMerges(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.toBuild(channel("C"))
+	w.toBuild()
 	w.progress(func(b *work.Build) { b.State, b.Pull = work.Ready, &work.Pull{Ready: "abc"} }, work.Event{Kind: work.PRReady, Text: "PR ready", Commit: "abc"})
 	notices := w.awaitOn(w.platform, 2, "PR ready")
 	private := notices[slices.IndexFunc(notices, func(m said) bool { return m.To.Direct })]

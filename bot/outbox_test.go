@@ -99,7 +99,7 @@ func TestASlowChannelMergesProgressAndLetsAlertsPass(t *testing.T) {
 
 func fallsBehind(w *world) {
 	w.set(func() { w.pace = 50 * time.Millisecond })
-	w.toBuild(channel("C"))
+	w.toBuild()
 	stalled, release := w.stall("C")
 	w.progress(nil, work.Event{Kind: work.Info, Text: "Starting."})
 	<-stalled
@@ -141,7 +141,7 @@ func TestLongTextHasItsButtonsOnTheLastPiece(t *testing.T) {
 func TestADeletedCardIsPostedAnew(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.toBuild(channel("C"))
+	w.toBuild()
 	card := w.await("branch")
 	w.set(func() { w.board = slices.DeleteFunc(w.board, func(m said) bool { return m.ID == card.ID }) })
 	for _, note := range []string{"first note", "second note"} {
@@ -154,7 +154,7 @@ func TestADeletedCardIsPostedAnew(t *testing.T) {
 func TestNoticesReachTheRequesterAndTheWebhooks(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.toBuild(channel("C"))
+	w.toBuild()
 	w.hold()
 	w.awaitOn(w.webhook, 1, "T1 failed.")
 	w.quiet()
@@ -183,7 +183,7 @@ func fallsBack(w *world) {
 			return nil
 		}
 	})
-	w.toBuild(channel("C"))
+	w.toBuild()
 	w.await("- [ ] Count")
 	w.await("could not be posted here: blocked")
 	w.hold()
@@ -200,7 +200,7 @@ func fallsBack(w *world) {
 func TestSecretsAreRedactedBeforeEscaping(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.toBuild(channel("C"))
+	w.toBuild()
 	w.progress(func(b *work.Build) { b.Note = "note " + secret },
 		work.Event{Kind: work.Reviewed, Text: "key " + secret, Tail: secret, File: &work.File{Name: "REVIEW.md", Text: secret}})
 	if file := w.await("REVIEW.md").Message.File; strings.Contains(string(file.Data), secret) {

@@ -186,18 +186,22 @@ func (r Reply) problem(kind work.RequestKind) string {
 
 // deliver posts a review, a log or a diff.
 func (t *turn) deliver(r work.Reply) {
-	if r.Text != "" || r.File == nil {
+	const maxCaption = 300
+	if r.File == nil || r.File.Text == "" {
 		t.tell("%s", cmp.Or(r.Text, "There is nothing to show yet."))
+		return
 	}
-	if r.File != nil && r.File.Text != "" {
-		t.post(upload(Address{Place: t.from.Here}, *r.File, code(r.File.Name)))
+	if len(r.Text) > maxCaption {
+		t.tell("%s", r.Text)
+		r.Text = ""
 	}
+	t.post(upload(Address{Place: t.from.Here}, *r.File, cmp.Or(r.Text, code(r.File.Name))))
 }
 
 // upload posts a file or, where the platform refuses files, as much of its text as is readable.
 func upload(to Address, f work.File, caption string) Post {
 	const maxInline = 20_000
-	inline := fmt.Sprintf("I could not attach %s, so here it is:\n\n%s", code(f.Name), Block(clip(f.Text, maxInline)))
+	inline := fmt.Sprintf("%s\n\nI could not attach %s, so here it is:\n\n%s", caption, code(f.Name), Block(clip(f.Text, maxInline)))
 	return Post{
 		To: to, Message: chat.Message{Text: caption, File: &chat.File{Name: f.Name, Data: []byte(f.Text)}},
 		Fallback: &Post{To: to, Message: chat.Message{Text: inline}},

@@ -13,6 +13,10 @@ const cardSlot = "card"
 
 // refreshCard keeps the build's one card up to date.
 func (t *turn) refreshCard(b work.Build) {
+	// A notice in the thread says why, and a hold has its own buttons.
+	if b.State == work.Blocked || b.State == work.Finished {
+		b.Note = ""
+	}
 	m := chat.Message{Text: cardText(b, t.env)}
 	for _, verb := range cardVerbs(b.State) {
 		c := verbChoice(verb)
@@ -37,7 +41,7 @@ func cardVerbs(s work.State) []work.Verb {
 		return []work.Verb{work.Resume, work.Cancel}
 	case work.Queued, work.Running, work.InReview:
 		return []work.Verb{work.Pause, work.Cancel}
-	case work.Blocked, work.Ready:
+	case work.Ready:
 		return []work.Verb{work.Cancel}
 	}
 	return nil

@@ -3,6 +3,7 @@ package conversation
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"zoe/chat"
 	"zoe/work"
@@ -34,7 +35,7 @@ func (t *turn) askNext() {
 		if i != q.Recommended {
 			return oneLine(option)
 		}
-		return fmt.Sprintf("%s (%s)", oneLine(option), join(": ", "recommended", oneLine(q.Reason)))
+		return fmt.Sprintf("%s (%s)", oneLine(option), join(": ", "recommended", strings.TrimSuffix(oneLine(q.Reason), ".")))
 	})
 	p.Choices[q.Recommended].Style = chat.Primary
 	p.Choices = append(p.Choices,

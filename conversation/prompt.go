@@ -167,6 +167,10 @@ func (t *turn) settle(p *prompt, outcome string) {
 		return
 	}
 	for i, to := range p.Copies {
+		// A terminal prints an edit instead of making it, so once is enough.
+		if t.Place.Platform == chat.Terminal && i < len(p.Copies)-1 {
+			continue
+		}
 		t.post(Post{To: to, Slot: p.slot(i), Mode: Rewrite, Message: chat.Message{Text: p.text(to, outcome)}})
 	}
 }

@@ -91,6 +91,9 @@ func (t *turn) notify(b work.Build, e work.Event) {
 		if e.Kind == work.BuildFinished || e.Kind == work.PRMerged {
 			line.Urgency = Progress
 		}
+		if e.Kind == work.BuildFinished && t.Place.Direct {
+			line.Message.Text += "\n\nFor a follow-up on this branch, type `changes: <text>`. Any other request starts afresh."
+		}
 		t.post(line)
 	}
 	if !t.Place.Direct {
