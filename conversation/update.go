@@ -13,8 +13,17 @@ func (u Update) apply(t *turn) {
 	if t.Phase != Building {
 		return
 	}
+	// A terminal prints edits in order, so there the card must not run ahead of the lines before it.
+	// A notice is about the card as it now stands.
+	lead := slices.IndexFunc(u.Events, func(e work.Event) bool { return t.Card == "" || e.Kind.Notice() })
+	if lead < 0 {
+		lead = len(u.Events)
+	}
+	for _, e := range u.Events[:lead] {
+		t.relay(u.Build, e)
+	}
 	t.refreshCard(u.Build)
-	for _, e := range u.Events {
+	for _, e := range u.Events[lead:] {
 		t.relay(u.Build, e)
 	}
 	for _, p := range t.find(func(p *prompt) bool { return !p.stands(u.Build) }) {
