@@ -84,7 +84,7 @@ func (r *run) chooseRemote(ctx context.Context) {
 	case err != nil:
 		r.noForge = fmt.Sprintf("No pull request was opened: %v.", err)
 	case forge == nil:
-		r.noForge = "The repository is on no forge that Zoe knows, so the branch is the result."
+		r.noForge = "The repository is not on GitHub or Gitea, so the branch is the result."
 	default:
 		r.remote = upstream
 	}

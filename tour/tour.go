@@ -15,7 +15,7 @@ import (
 // Idea is the request that opens the tour.
 const Idea = "spec a rate limiter for the API, per client and per minute"
 
-const agentName = "scripted"
+const agentName = "tour-script"
 
 //go:embed all:shop agent
 var files embed.FS

@@ -10,7 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"zoe/bot"
 	"zoe/bot/terminal"
+	"zoe/chat"
 	"zoe/internal/config"
 )
 
@@ -64,6 +66,16 @@ func (a *app) chooseChatRepo(source string) error {
 	return nil
 }
 
+// terminalBot returns a bot that talks on the standard streams. answer, if set, replaces the input.
+func (a *app) terminalBot(answer func(chat.Message) (chat.Button, bool)) (screen *terminal.Adapter, b *bot.Bot) {
+	screen = terminal.New(os.Stdin, os.Stdout, terminal.Options{
+		Name: strings.TrimPrefix(shellUser(), "shell:"), Dir: filepath.Join(a.cfg.Home, "chat"),
+		Settled: func(ctx context.Context) error { return b.Settled(ctx) }, Answer: answer,
+	})
+	b = a.newBot(screen)
+	return screen, b
+}
+
 func (a *app) chat(cmd *cobra.Command) error {
 	lock := a.lockFile(chatLock)
 	if locked, err := lock.TryLock(); !locked {
@@ -79,13 +91,7 @@ func (a *app) chat(cmd *cobra.Command) error {
 	defer log.Close()
 	a.log.Logger.SetOutput(log)
 
-	var settled func(context.Context) error
-	screen := terminal.New(cmd.InOrStdin(), cmd.OutOrStdout(), terminal.Options{
-		Name: strings.TrimPrefix(shellUser(), "shell:"), Dir: filepath.Join(a.cfg.Home, "chat"),
-		Settled: func(ctx context.Context) error { return settled(ctx) },
-	})
-	b := a.newBot(screen)
-	settled = b.Settled
+	screen, b := a.terminalBot(nil)
 	fmt.Fprint(cmd.OutOrStdout(), "Tell Zoe what to build, or type help. Ctrl-D leaves, and nothing is lost.\n\n")
 	if err := b.Recap(cmd.Context(), screen.Person()); err != nil {
 		return err

@@ -19,14 +19,17 @@ import (
 	"zoe/work"
 )
 
-const tourOpening = `This tour adds a rate limiter to a scratch repository. The interview, the two gates, the
-runner, the checks and git are the real ones. Only the agent is scripted: it is a shell
-script, run as an ordinary command agent, so no model is called and none of your settings
-are read. It will get one task wrong and claim success. Watch what Zoe does about that.
+const tourOpening = `This tour adds a rate limiter to a scratch repository. The interview, the two
+gates, the runner, the checks and git are the real ones.
+
+Only the agent is scripted: it is a shell script, run as an ordinary command
+agent, so no model is called and none of your settings are used. It will get
+one task wrong and claim success. Watch what Zoe does about that.
 `
 
-const tourClosing = `That was the whole path. The script called T3 done while its test failed; Zoe ran the check
-itself, sent the failure back, and committed only the try that passed. See for yourself:
+const tourClosing = `That was the whole path. The script called T3 done while its test failed. Zoe
+ran the check itself, sent the failure back, and committed only the try that
+passed. See for yourself:
 
     cd %s
     git log --stat main..%s
@@ -90,7 +93,7 @@ func (a *app) openTour(ctx context.Context, dir string, yes bool) error {
 	fmt.Print(tourOpening, "\n")
 	a.use(cfg)
 	if err := a.runner.CheckSandbox(ctx); err != nil {
-		fmt.Printf("The tour's own script will run unconfined. A real agent would not be started, because\n%v.\n\n", err)
+		fmt.Printf("The tour's own script will run unconfined. Zoe would not start a real agent:\n%v.\n\n", err)
 		cfg.Sandbox.Off = true
 		a.use(cfg)
 	}
@@ -105,52 +108,44 @@ func (a *app) openTour(ctx context.Context, dir string, yes bool) error {
 func (a *app) chatThroughTour(ctx context.Context, yes bool) error {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
-	stuck := make(chan struct{}, 1)
-	var settled duty
-	options := terminal.Options{Name: "you", Dir: filepath.Join(a.cfg.Home, "files")}
-	options.Settled = func(ctx context.Context) error { return settled(ctx) }
+	over, finish := context.WithCancel(ctx)
+	defer finish()
+	var answer func(chat.Message) (chat.Button, bool)
 	if yes {
-		options.Answer = func(m chat.Message) (chat.Button, bool) {
+		answer = func(m chat.Message) (chat.Button, bool) {
 			button, ok := terminal.Primary(m)
+			// Anything but a letter or an approval is Retry or its like, which could go on for ever.
 			if ok && len(button.Typed) > 1 && button.Typed != "approve" {
-				// Pressing Retry could go on for ever.
-				select {
-				case stuck <- struct{}{}:
-				default:
-				}
+				finish()
 				return button, false
 			}
 			return button, ok
 		}
 	}
-	screen := terminal.New(os.Stdin, os.Stdout, options)
-	zoe := a.newBot(screen)
-	settled = zoe.Settled
-
+	screen, zoe := a.terminalBot(answer)
 	fmt.Printf("you  %s\n\n", tour.Idea)
 	if err := screen.Say(ctx, zoe, tour.Idea); err != nil {
 		return err
 	}
-	return together(ctx, zoe.Run, func(ctx context.Context) error {
-		defer leave()
-		select {
-		case <-stuck:
-			return settled(ctx)
-		case <-screen.Done():
-		case <-ctx.Done():
-		}
-		return nil
-	}, func(ctx context.Context) error {
-		err := a.until(ctx, store.Progress, func() (bool, error) {
+	followBuild := func(ctx context.Context) error {
+		defer finish()
+		return a.until(ctx, store.Progress, func() (bool, error) {
 			build, err := a.tourBuild(ctx)
 			return build.State.Ended(), err
 		})
-		if err != nil {
-			return err
+	}
+	leaveWhenOver := func(ctx context.Context) (err error) {
+		select {
+		case <-over.Done():
+			err = zoe.Settled(ctx)
+		case <-screen.Done():
 		}
-		defer leave()
-		return settled(ctx)
-	})
+		if err == nil {
+			leave()
+		}
+		return err
+	}
+	return together(ctx, zoe.Run, followBuild, leaveWhenOver)
 }
 
 // tourBuild is the zero Build until Gate 2 is passed.

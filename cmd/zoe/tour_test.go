@@ -97,3 +97,9 @@ func TestLeavingTheTourLeavesNothing(t *testing.T) {
 		t.Errorf("left %q and %v", left, alive)
 	}
 }
+
+func TestUnattendedTourStopsAtAFault(t *testing.T) {
+	t.Parallel()
+	wantAll(t, tourMachine(t).Expect(1, "tour", "--yes").Stderr, "needs git")
+	wantAll(t, tourMachine(t, "git").Expect(1, "tour", "--yes").Stderr, "the tour stopped short")
+}
