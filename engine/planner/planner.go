@@ -47,6 +47,9 @@ type Planner struct {
 	handlers  map[work.RequestKind]handler
 }
 
+// inHand maps the id of each request that is being served to what ends that.
+type inHand map[string]context.CancelCauseFunc
+
 type handler struct {
 	serve func(context.Context, work.Request) (work.Reply, error)
 	// slots is apart for each registered kind, so that `logs` never waits behind a model.
@@ -89,35 +92,35 @@ func (p *Planner) Run(ctx context.Context) error {
 
 	// Only this goroutine uses serving, so a request leaves it after its reply is stored, and never
 	// between the reading of the pending ones and their start.
-	serving := map[string]context.CancelCauseFunc{}
+	serving := inHand{}
 	served := make(chan string)
 	p.reconcile(ctx, serving, served)
-	p.tidy(ctx)
+	p.tidy(ctx, serving)
 	for {
 		select {
 		case <-changed:
 			p.reconcile(ctx, serving, served)
 		case <-sweep.C:
 			p.reconcile(ctx, serving, served)
-			p.tidy(ctx)
+			p.tidy(ctx, serving)
 		case id := <-served:
 			serving[id](nil)
 			delete(serving, id)
-			p.tidy(ctx)
+			p.tidy(ctx, serving)
 		case <-ctx.Done():
 			for range len(serving) {
 				<-served
 			}
 			// A shell withdraws its request just before it exits.
 			ctx := context.WithoutCancel(ctx)
-			p.warn(ctx, "ending the runs of withdrawn requests", p.stopAbandoned(ctx))
+			p.warn(ctx, "ending the runs of withdrawn requests", p.stopAbandoned(ctx, nil))
 			return nil
 		}
 	}
 }
 
 // reconcile starts the requests that are new, and ends those that were withdrawn.
-func (p *Planner) reconcile(ctx context.Context, serving map[string]context.CancelCauseFunc, served chan<- string) {
+func (p *Planner) reconcile(ctx context.Context, serving inHand, served chan<- string) {
 	requests, err := p.Store.PendingRequests(ctx)
 	if err != nil {
 		p.warn(ctx, "reading requests", err)

@@ -101,3 +101,13 @@ func TestWrittenTasksWithoutDependenciesRunTogether(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestRevisionOfAGivenFileLeavesThatFileAlone(t *testing.T) {
+	t.Parallel()
+	const given = "tasks:\n  - title: One\n"
+	o := newOffice(t, zoetest.Files{"tasks.yaml": given}, zoetest.Agent{})
+	o.start()
+	got := o.answer(work.Request{Kind: work.WritePRD, Path: "tasks.yaml", Brief: work.Brief{PRD: given, Feedback: []string{"add a second"}}}).Proposal
+	wantText(t, strings.Join(got.Notes, "\n"), "a new file, projects/greeting/PRD.md. tasks.yaml stays as it is")
+	wantText(t, o.Prompt("prd", 1), "There is no plan", "title: One", "add a second")
+}

@@ -12,8 +12,8 @@ import (
 )
 
 // tidy ends the runs that nobody waits for, and removes idle checkouts and old logs.
-func (p *Planner) tidy(ctx context.Context) {
-	p.warn(ctx, "ending the runs of withdrawn requests", p.stopAbandoned(ctx))
+func (p *Planner) tidy(ctx context.Context, serving inHand) {
+	p.warn(ctx, "ending the runs of withdrawn requests", p.stopAbandoned(ctx, serving))
 	p.warn(ctx, "removing idle checkouts", p.checkouts.prune(ctx))
 	for _, dir := range subdirectories(p.requestsDir()) {
 		if time.Since(modified(dir)) > p.Config.Limits.KeepLogs {
@@ -23,7 +23,7 @@ func (p *Planner) tidy(ctx context.Context) {
 }
 
 // stopAbandoned goes by the store, so it also finds a request that was withdrawn while Zoe was down.
-func (p *Planner) stopAbandoned(ctx context.Context) error {
+func (p *Planner) stopAbandoned(ctx context.Context, serving inHand) error {
 	open, err := p.Store.OpenAttempts(ctx, "")
 	if err != nil || len(open) == 0 {
 		return err
@@ -35,6 +35,10 @@ func (p *Planner) stopAbandoned(ctx context.Context) error {
 	wanted := map[string]bool{}
 	for _, request := range pending {
 		wanted[p.requestDir(request.ID)] = true
+	}
+	// One that is still being served could start its agent after the stop.
+	for id := range serving {
+		wanted[p.requestDir(id)] = true
 	}
 	var errs []error
 	for _, run := range open {
