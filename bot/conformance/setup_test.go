@@ -79,15 +79,7 @@ func (r *rig) outgoing(m chat.Message) chat.Outgoing {
 // send posts in the thread, and returns what people see.
 func (r *rig) send(m chat.Message) chattest.Message {
 	r.t.Helper()
-	id, err := r.adapter.Send(r.t.Context(), r.outgoing(m))
-	if err != nil {
-		r.t.Fatalf("sending: %v", err)
-	}
-	seen, ok := r.Message(id)
-	if !ok {
-		r.t.Fatalf("Send returned %q, which is no message", id)
-	}
-	return seen
+	return r.MustSend(r.adapter, r.outgoing(m))
 }
 
 var gate = chat.Message{Text: "**Gate 1**", Buttons: []chat.Button{

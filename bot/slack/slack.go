@@ -36,7 +36,7 @@ type Adapter struct {
 func New(cfg config.Slack, log *logrus.Entry) *Adapter {
 	options := []slack.Option{
 		slack.OptionAppLevelToken(cfg.AppToken),
-		slack.OptionHTTPClient(&http.Client{Timeout: time.Minute}),
+		slack.OptionHTTPClient(&http.Client{Transport: wire.Client().Transport, Timeout: time.Minute}),
 	}
 	if cfg.APIURL != "" {
 		options = append(options, slack.OptionAPIURL(strings.TrimRight(cfg.APIURL, "/")+"/"))

@@ -40,10 +40,12 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 		s := &session{Adapter: a, inbox: inbox, socket: socketmode.New(a.api), selfID: self.UserID, lanes: map[string]chan struct{}{}}
 		err = s.run(ctx)
 	}
-	if ctx.Err() != nil {
+	select {
+	case <-ctx.Done():
 		return nil
+	default:
+		return err
 	}
-	return err
 }
 
 func (s *session) run(ctx context.Context) error {

@@ -35,7 +35,7 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 		err = a.readPipe(ctx, inbox)
 	}
 	close(a.done)
-	if errors.Is(err, io.EOF) || ctx.Err() != nil {
+	if errors.Is(err, io.EOF) || errors.Is(err, ctx.Err()) {
 		<-ctx.Done()
 		return nil
 	}

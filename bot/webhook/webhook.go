@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"zoe/bot/internal/wire"
 	"zoe/bot/markup"
 	"zoe/chat"
 	"zoe/internal/config"
@@ -22,7 +23,7 @@ type Adapter struct {
 
 // New returns an adapter for the targets that cfg names, which may be none.
 func New(cfg *config.Config) *Adapter {
-	return &Adapter{client: &http.Client{Timeout: 30 * time.Second}, targets: targets(cfg)}
+	return &Adapter{client: &http.Client{Transport: wire.Client().Transport, Timeout: 30 * time.Second}, targets: targets(cfg)}
 }
 
 // Places lists the configured targets.
