@@ -19,9 +19,6 @@ const maxChurn = 200
 // prepare commits the approved task file and runs the checks once, so that a check which is
 // already red is not blamed on a task.
 func (r *run) prepare(ctx context.Context) error {
-	if err := r.Runner.CheckSandbox(ctx); err != nil {
-		return err
-	}
 	s, err := r.slot(1)
 	if err != nil {
 		return err

@@ -49,7 +49,8 @@ func (e *Engine) drive(ctx context.Context, id string, h *handle) {
 			faults = 1
 		}
 		if faults >= quickFaults {
-			if err = errors.Join(err, r.holdFault(ctx, err)); r.faultHeld && r.loaded {
+			// A command that is still unanswered would have the build loaded again at once.
+			if err = errors.Join(err, r.holdFault(ctx, err)); r.faultHeld && r.obeyed {
 				return
 			}
 			log.WithError(err).Warn("the build cannot go on; trying again")

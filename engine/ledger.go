@@ -187,13 +187,10 @@ func (r *run) merge(ctx context.Context, ours, theirs string) (tree string, conf
 // Trail is what a build's branch says about it.
 type Trail struct{ ID, Base string }
 
-// FindTrail looks in a checkout for an unmerged branch that a build of this file left: the named
-// branch, or else any of Zoe's.
-func FindTrail(ctx context.Context, checkout *git.Checkout, branch, file string) (trail Trail, ok bool, err error) {
-	if branch == "" {
-		branch = "zoe/*"
-	}
-	entry, ok, err := checkout.LatestWith(ctx, branch, fileTrailer+": "+file)
+// FindTrail looks in a checkout for an unmerged branch that a build of this file left.
+// The branch's name may end in *.
+func FindTrail(ctx context.Context, checkout *git.Checkout, branch, base, file string) (trail Trail, ok bool, err error) {
+	entry, ok, err := checkout.LatestWith(ctx, branch, base, fileTrailer+": "+file)
 	trail = Trail{ID: entry.Trailers[buildTrailer], Base: entry.Trailers[baseTrailer]}
 	// The id names directories and refs.
 	safe := trail.ID != "" && strings.Trim(trail.ID, "abcdefghijklmnopqrstuvwxyz0123456789") == ""

@@ -64,7 +64,7 @@ type run struct {
 	shown chan struct{}
 
 	hasTip, opened, windowClosed, crashTold bool
-	progressed, faultHeld                   bool
+	progressed, obeyed, faultHeld           bool
 }
 
 func (e *Engine) newRun(id string, h *handle) *run {
@@ -98,7 +98,8 @@ func (r *run) loop(ctx context.Context) error {
 	defer r.haltAll()
 	for {
 		r.alarm = time.Time{}
-		if err := r.obey(ctx); err != nil {
+		err := r.obey(ctx)
+		if r.obeyed = err == nil; err != nil {
 			return err
 		}
 		if r.fault != nil {

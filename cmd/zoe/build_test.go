@@ -228,6 +228,10 @@ func TestBuildTakesRalphysFlagsAndAURLAndPrintsJSON(t *testing.T) {
 		kinds = append(kinds, string(event.Kind))
 	}
 	s.wantText(strings.Join(kinds, " "), "task_started task_started landed landed finished result")
+
+	s.Setenv("ZOE_HOME", filepath.Join(s.Root, "elsewhere"))
+	s.Expect(0, "build", "--repo", "file://"+s.repo.Path)
+	s.wantRuns("T1", 1)
 }
 
 func TestBackupRestoresIntoAnEmptyDataDirectory(t *testing.T) {

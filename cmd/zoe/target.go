@@ -89,7 +89,6 @@ func (a *app) locateLocal(ctx context.Context, t *target, flags *buildFlags) err
 }
 
 func (a *app) locateLocalFile(ctx context.Context, t *target, flags *buildFlags) error {
-	checkout := t.checkout
 	name := cmp.Or(flags.file, "PRD.md")
 	file := name
 	if _, err := os.Stat(name); !filepath.IsAbs(name) && (err != nil || flags.file == "") {
@@ -100,20 +99,15 @@ func (a *app) locateLocalFile(ctx context.Context, t *target, flags *buildFlags)
 	}
 	t.uncommitted = slices.DeleteFunc(t.uncommitted, func(path string) bool { return path == t.path })
 
-	// A build is over once its branch has been deleted, or merged into what is built on now.
-	err := a.findResumed(ctx, t, func(b work.Build) bool {
-		_, missing := checkout.Resolve(ctx, "refs/heads/"+b.Branch)
-		return missing != nil || checkout.Contains(ctx, t.base, b.Tip) && b.Tip != b.Base
-	})
-	if err != nil || t.resumed != nil {
-		return err
-	}
-	return a.findTrail(ctx, t, checkout)
+	return a.findEarlier(ctx, t, t.checkout)
 }
+
+// branches are those that an earlier build may have left.
+func (t *target) branches() string { return cmp.Or(t.branch, "zoe/*") }
 
 // findTrail resumes from a branch whose build the store does not know, as when the data directory is gone.
 func (a *app) findTrail(ctx context.Context, t *target, checkout *git.Checkout) error {
-	trail, ok, err := engine.FindTrail(ctx, checkout, t.branch, t.path)
+	trail, ok, err := engine.FindTrail(ctx, checkout, t.branches(), t.base, t.path)
 	if err != nil {
 		return err
 	}
@@ -121,7 +115,10 @@ func (a *app) findTrail(ctx context.Context, t *target, checkout *git.Checkout) 
 		t.id, t.base = trail.ID, trail.Base
 		return nil
 	}
-	if _, err := checkout.Resolve(ctx, "refs/heads/"+t.branch); t.branch != "" && err == nil {
+	if t.branch == "" {
+		return nil
+	}
+	if _, err := checkout.Resolve(ctx, "refs/heads/"+t.branch); err == nil {
 		return fmt.Errorf("the branch %s exists and is not a build of %s; choose another --branch", t.branch, t.path)
 	}
 	return nil
@@ -160,11 +157,11 @@ func (a *app) locateRemoteFile(ctx context.Context, t *target, flags *buildFlags
 	if err := a.readTaskFile(ctx, t, name, name); err != nil {
 		return err
 	}
-	return a.findResumed(ctx, t, func(b work.Build) bool {
-		_, missing := clone.Fetch(ctx, t.repo, "refs/heads/"+b.Branch)
-		merged, _ := clone.Contains(ctx, t.base, b.Tip) // a tip that this clone lacks is not merged
-		return errors.Is(missing, git.ErrNoRef) || merged && b.Tip != b.Base
-	})
+	branches, err := clone.Branches(ctx, t.branches())
+	if err != nil {
+		return err
+	}
+	return a.findEarlier(ctx, t, branches)
 }
 
 // readTaskFile reads a file on disk or, failing that, the path of that name in the base commit.
@@ -198,15 +195,24 @@ func (a *app) readTaskFile(ctx context.Context, t *target, file, name string) er
 	return err
 }
 
-// findResumed looks for the latest build of the same file. over judges one that has ended.
-func (a *app) findResumed(ctx context.Context, t *target, over func(work.Build) bool) error {
+// findEarlier looks for the latest build of the same file. One that has ended is over once its
+// branch has been deleted, or merged into what is built on now.
+func (a *app) findEarlier(ctx context.Context, t *target, checkout *git.Checkout) error {
 	builds, err := a.store.ShellBuilds(ctx, t.repo, t.path)
-	i := slices.IndexFunc(builds, func(b work.Build) bool { return t.branch == "" || b.Branch == t.branch })
-	if i < 0 {
+	if err != nil {
 		return err
 	}
-	if b := builds[i]; b.State != work.Merged && b.State != work.Closed && (!b.State.Ended() || !over(b)) {
-		t.resumed = &b
+	if i := slices.IndexFunc(builds, func(b work.Build) bool { return t.branch == "" || b.Branch == t.branch }); i >= 0 {
+		b := builds[i]
+		over := b.State == work.Merged || b.State == work.Closed
+		if b.State.Ended() && !over {
+			_, missing := checkout.Resolve(ctx, "refs/heads/"+b.Branch)
+			over = missing != nil || b.Tip != b.Base && checkout.Contains(ctx, t.base, b.Tip)
+		}
+		if !over {
+			t.resumed = &b
+			return nil
+		}
 	}
-	return nil
+	return a.findTrail(ctx, t, checkout)
 }

@@ -78,14 +78,14 @@ func (c *Clone) Log(ctx context.Context, base, tip string) ([]Entry, error) {
 }
 
 // LatestWith returns the newest commit, on the checkout's branches that match a glob and are not
-// merged into HEAD, whose message has the given text; ok is false if there is none.
-func (k *Checkout) LatestWith(ctx context.Context, branches, text string) (entry Entry, ok bool, err error) {
+// merged into base, whose message has the given text; ok is false if there is none.
+func (k *Checkout) LatestWith(ctx context.Context, branches, base, text string) (entry Entry, ok bool, err error) {
 	// Git adds "/*" to a pattern with no wildcard, so the last character is made a class of one.
 	if last := len(branches) - 1; !strings.HasSuffix(branches, "*") {
 		branches = branches[:last] + "[" + branches[last:] + "]"
 	}
 	found, err := entries(k.clones.inspect(ctx, k.Root, "log", "-z", "-1", "--first-parent", "--no-show-signature", entryFormat,
-		"--fixed-strings", "--grep="+text, "--branches="+branches, "^HEAD", "--"))
+		"--fixed-strings", "--grep="+text, "--branches="+branches, "^"+base, "--"))
 	if len(found) == 0 {
 		return Entry{}, false, err
 	}

@@ -53,8 +53,7 @@ func (c *Clone) Fetch(ctx context.Context, remote, ref string) (string, error) {
 	if err := c.Unlock(dir); err != nil {
 		return "", err
 	}
-	_, err := c.remote(ctx, remote, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-		"--update-shallow", "--", remote, "+"+ref+":"+dir+"/head")
+	_, err := c.remote(ctx, remote, fetchArgs(remote, ref, dir+"/head")...)
 	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "couldn't find remote ref") {
 		return "", fmt.Errorf("%s: %w", ref, ErrNoRef)
 	}
@@ -62,6 +61,23 @@ func (c *Clone) Fetch(ctx context.Context, remote, ref string) (string, error) {
 		return "", fmt.Errorf("fetching from %s: %w", remote, err)
 	}
 	return c.Resolve(ctx, dir+"/head")
+}
+
+// Branches copies the source's branches that begin with a name, or with what precedes its *, and
+// returns the clone as a checkout to read them from.
+func (c *Clone) Branches(ctx context.Context, name string) (*Checkout, error) {
+	c.fetching.Lock()
+	defer c.fetching.Unlock()
+	refs := "refs/heads/" + strings.TrimSuffix(name, "*") + "*"
+	if _, err := c.remote(ctx, c.Source, fetchArgs(c.Source, refs, refs, "--prune")...); err != nil {
+		return nil, fmt.Errorf("fetching from %s: %w", c.Source, err)
+	}
+	return &Checkout{Root: c.Dir, Bare: true, clones: c.clones}, nil
+}
+
+func fetchArgs(remote, from, to string, options ...string) []string {
+	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"}
+	return slices.Concat(args, options, []string{"--", remote, "+" + from + ":" + to})
 }
 
 // Ensure fetches a commit from the source unless the clone has it.
