@@ -192,6 +192,9 @@ func parseReview(args string) call {
 		case strings.HasPrefix(word, "--") && isAgent(word[2:]):
 			c.Agent = strings.ToLower(word[2:])
 		case c.Target == "" && focus == nil && strings.EqualFold(word, "pr") && isTarget(next):
+		case c.Target == "" && focus == nil && strings.EqualFold(word, "build") && isName(next):
+			c.Target = next
+			i++
 		case c.Target == "" && focus == nil && isTarget(word):
 			c.Target = strings.TrimPrefix(word, "#")
 		default:
@@ -209,7 +212,14 @@ func isAgent(word string) bool {
 func isTarget(word string) bool {
 	number := strings.TrimPrefix(word, "#")
 	return number != "" && strings.Trim(number, "0123456789") == "" ||
-		strings.Contains(word, "://") || strings.Contains(strings.Trim(word, "."), "..")
+		strings.Contains(word, "://") || strings.Contains(strings.Trim(word, "."), "..") ||
+		isName(word) && strings.ContainsAny(word, "0123456789")
+}
+
+// isName reports whether a word has the shape of a build's id or of a commit.
+func isName(word string) bool {
+	return len(word) == 8 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz234567") == "" ||
+		len(word) >= 7 && strings.Trim(word, "0123456789abcdef") == ""
 }
 
 func (f Fetched) apply(t *turn) {

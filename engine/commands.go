@@ -89,6 +89,8 @@ func (r *run) apply(ctx context.Context, c work.Command) (string, error) {
 		return r.followUp(c.Text)
 	case work.MergePR:
 		return r.mergePull(ctx, c.Text)
+	case work.Conclude:
+		return r.conclude(ctx)
 	case work.Revise:
 		return r.revise(ctx, *c.Spec)
 	}
@@ -103,6 +105,8 @@ func (r *run) resume() (string, error) {
 	case work.Paused, work.Cancelled:
 		r.setState(work.Queued, "")
 		return "Resumed.", nil
+	case work.InReview, work.Ready:
+		return r.lookAgain()
 	case work.Blocked:
 		return refuse("The build waits for an answer: %s", r.build.Note)
 	}

@@ -186,6 +186,7 @@ func (r *run) addTask(spec work.Task) *task {
 	r.touch(t)
 	if r.build.Pull != nil {
 		r.build.Pull.Ready = ""
+		r.dropPullHolds()
 	}
 	if state := r.build.State; state == work.InReview || state == work.Ready {
 		r.setState(work.Running, "")

@@ -93,6 +93,7 @@ func (e *Engine) Run(ctx context.Context) (err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return e.watch(ctx) })
 	group.Go(func() error { return e.keepTimers(ctx) })
+	group.Go(func() error { return e.watchUnwatched(ctx) })
 	group.Go(func() error { return e.cleanDaily(ctx) })
 	if e.Store.Shared() {
 		group.Go(func() error { return e.heartbeat(ctx) })

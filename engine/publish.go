@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -14,6 +16,9 @@ import (
 
 // stepFaults is how many failures in a row, each waited out for longer, a forge is allowed.
 const stepFaults = 4
+
+// errOverBudget ends a step that would have started reviewers. A person has been asked.
+var errOverBudget = errors.New("the budget is used up")
 
 func (r *run) wantsPull() bool { return r.spec.Settings.PR && r.noForge == "" }
 func (r *run) pullDir() string { return filepath.Join(r.dir, pullDir) }
@@ -37,13 +42,31 @@ func (r *run) watchPull(ctx context.Context) {
 // view is a copy of the build that the watcher may keep and change.
 func (r *run) view() pull.View {
 	r.graph.summarize(&r.build)
-	view := pull.View{Spec: r.spec, Remote: r.remote, BaseBranch: r.build.BaseBranch, Clone: r.clone, Dir: r.pullDir()}
+	view := pull.View{Spec: r.spec, Remote: r.remote, BaseBranch: r.build.BaseBranch, Clone: r.clone, Dir: r.pullDir(), Admit: r.admitReviewers}
 	data, _ := json.Marshal(r.build) // stored types always encode
 	_ = json.Unmarshal(data, &view.Build)
 	for _, t := range r.graph.tasks {
 		view.Tasks = append(view.Tasks, t.Task)
 	}
 	return view
+}
+
+// admitReviewers holds reviewers to the budgets and to the limit on agents, as any other run is.
+func (r *run) admitReviewers(ctx context.Context, n int) (done func(), err error) {
+	r.locked(func() {
+		var hold *work.Hold
+		if hold, err = r.overBudget(ctx); hold != nil {
+			r.hold(work.NeedsYou, *hold)
+			err = errOverBudget
+		}
+		r.setState(work.InReview, fmt.Sprintf("PR %d: being reviewed", r.build.Pull.Number))
+	})
+	r.handle.poke()
+	if err != nil {
+		return nil, err
+	}
+	seats := int64(min(n, r.Config.Limits.MaxAgents))
+	return func() { r.agents.Release(seats) }, r.agents.Acquire(ctx, seats)
 }
 
 // step lets the watcher act once, and stores its outcome in one transaction.
@@ -54,6 +77,9 @@ func (r *run) step(ctx context.Context, view pull.View) (err error) {
 		}
 	}
 	outcome, err := r.watcher.Step(ctx, view)
+	if errors.Is(err, errOverBudget) {
+		return nil
+	}
 	var head string
 	if err == nil && outcome.HeadMoved {
 		head, err = r.remoteHead(ctx, r.remote)
@@ -90,6 +116,7 @@ func (r *run) take(outcome pull.Outcome) {
 	r.setState(outcome.State, outcome.Note)
 	for _, a := range outcome.Attempts {
 		r.record(a)
+		r.build.Iterations++
 	}
 	for _, event := range outcome.Events {
 		r.emit(event)
@@ -121,4 +148,19 @@ func (r *run) mergePull(ctx context.Context, head string) (string, error) {
 		return refuse("Not merged: %v", err)
 	}
 	return "Merging.", nil
+}
+
+// lookAgain forgets what is known of the pull request's standing until the next step has checked it.
+func (r *run) lookAgain() (string, error) {
+	r.halt(watching)
+	if r.build.State == work.InReview || r.build.State == work.Ready {
+		r.dropPullHolds()
+		r.setState(work.InReview, r.build.Note)
+		r.stepNow()
+	}
+	return "Looking at the pull request again.", nil
+}
+
+func (r *run) dropPullHolds() {
+	r.dropHolds(func(h work.Hold) bool { return h.Cause == work.PullRequest })
 }

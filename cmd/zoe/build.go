@@ -122,7 +122,10 @@ func (a *app) resumption(ctx context.Context, b work.Build, spec work.Spec) ([]w
 	if b.State == work.Paused || b.State == work.Cancelled || len(pending) > 0 && pending[len(pending)-1].Verb == work.Pause {
 		commands = append(commands, work.Command{Verb: work.Resume})
 	}
-	if len(b.Holds) > 0 {
+	if b.State == work.InReview || b.State == work.Ready {
+		// The forge may have moved on since anyone looked, and what is asked there is a person's to answer.
+		commands = append(commands, work.Command{Verb: work.Resume})
+	} else if len(b.Holds) > 0 {
 		commands = append(commands, work.Command{Verb: work.Retry})
 	}
 	return commands, err

@@ -25,7 +25,7 @@ type site interface {
 	Status(commit, name, state, description string)
 	Remark(number int, author, body string)
 	// ReviewLine reviews with one comment on a line; a draft is left unsubmitted.
-	ReviewLine(number int, author, body string, line forge.Line, draft bool)
+	ReviewLine(number int, author, body, path string, line int, text string, draft bool)
 	Approve(number int, author string)
 	Close(number int)
 	RequireApproval()
@@ -191,8 +191,8 @@ func readsComments(f fixture) {
 		want = append(want, fmt.Sprint("remark eve :0 Hello ", i))
 	}
 	f.site.Approve(p.Number, "bob")
-	f.site.ReviewLine(p.Number, "bob", "See below", forge.Line{Path: "list.txt", Line: 1, Body: "Rename"}, false)
-	f.site.ReviewLine(p.Number, "ana", "Half written", forge.Line{Path: "list.txt", Line: 1, Body: "Not sure"}, true)
+	f.site.ReviewLine(p.Number, "bob", "See below", "list.txt", 1, "Rename", false)
+	f.site.ReviewLine(p.Number, "ana", "Half written", "list.txt", 1, "Not sure", true)
 	f.same(append(want, "review bob :0 See below"), f.comments(p.Number))
 	f.await(p.Number, "active", func(p forge.Pull) bool { return p.Activity != quiet.Activity })
 }

@@ -24,12 +24,12 @@ func (s githubSite) Status(commit, name, state, description string) {
 	s.Report(commit, githubtest.Job{Kind: githubtest.Status, Name: name, Result: state, Summary: description})
 }
 
-func (s githubSite) ReviewLine(number int, author, body string, l forge.Line, draft bool) {
+func (s githubSite) ReviewLine(number int, author, body, path string, line int, text string, draft bool) {
 	state := "CHANGES_REQUESTED"
 	if draft {
 		state = "PENDING"
 	}
-	s.Review(number, githubtest.Review{Author: author, State: state, Body: body, Lines: []githubtest.Comment{{Path: l.Path, Line: l.Line, Body: l.Body}}})
+	s.Review(number, githubtest.Review{Author: author, State: state, Body: body, Lines: []githubtest.Comment{{Path: path, Line: line, Body: text}}})
 }
 
 func (s githubSite) Approve(number int, author string) {

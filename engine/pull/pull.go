@@ -48,6 +48,9 @@ type View struct {
 	Clone      *git.Clone
 	// Dir holds this build's reviewer attempts. The checkout that they read is kept beside it.
 	Dir string
+	// Admit, if set, is asked before reviewers run. Its error ends the step, and otherwise done is
+	// called once they have.
+	Admit func(ctx context.Context, reviewers int) (done func(), err error)
 }
 
 // Outcome is the result of a step. Storing it in one transaction makes each notice happen once: a
@@ -110,6 +113,19 @@ func stored(v View) work.Pull {
 	p := *v.Build.Pull
 	p.Waived, p.Heard = slices.Clone(p.Waived), slices.Clone(p.Heard)
 	return p
+}
+
+// End is the step for a build that is not being watched, because it is at work or held. Its outcome
+// is Merged or Closed if the pull request is, and has nothing to store otherwise.
+func (w *Watcher) End(ctx context.Context, v View) (Outcome, error) {
+	s, err := w.begin(ctx, v)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if s.pr, err = s.forge.Pull(ctx, s.pull.Number); err == nil && s.pr.Closed {
+		s.end(ctx)
+	}
+	return s.out, err
 }
 
 // Merge merges the pull request if head, the commit that the person saw, is still its head and

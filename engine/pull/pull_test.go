@@ -126,7 +126,7 @@ func TestMergeOnTheForgeIsNoticedAndLaterCommitsAreKept(t *testing.T) {
 	r.hub.Merge(1)
 	late := r.hub.Commit(branch, "", files{"late": ""})
 	r.want("state", r.settle().State, work.Merged)
-	r.want("notices", len(r.of(work.PRMerged)), 1)
+	r.wantText(r.of(work.PRMerged)[0].Text, "has later commits")
 	r.want("the branch", r.hub.Head(branch), late)
 }
 

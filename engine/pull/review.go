@@ -53,6 +53,13 @@ func (s *step) review(ctx context.Context) error {
 }
 
 func (s *step) runReview(ctx context.Context, diff *review.Diff) error {
+	if s.Admit != nil {
+		done, err := s.Admit(ctx, min(len(s.Spec.Settings.Reviewers), review.MaxReviewers))
+		if err != nil {
+			return err
+		}
+		defer done()
+	}
 	last := s.pull.Review
 	name := fmt.Sprintf("%.12s-%d", s.head, last.Round+1)
 	report, err := review.Run(ctx, s.Runner, review.Job{
@@ -105,6 +112,7 @@ func (s *step) fix() {
 	s.out.Tasks = append(s.out.Tasks, work.Task{
 		Kind: work.ReviewFix, Title: fmt.Sprintf("%s on PR %d", title, s.pull.Number), Evidence: strings.Join(review.Lines(last.Blocking), "\n\n"),
 		Detail: "Reviewers found faults that keep this change from merging. Confirm each in the code, fix it with the smallest " +
-			"change that removes its cause, and add a test where one would have caught it. If a finding is mistaken, leave the code and say why.",
+			"change that removes its cause, and add a test where one would have caught it. Leave the code alone where a finding is mistaken. " +
+			"If all of them are, report the task as already done, with your reasons.",
 	})
 }

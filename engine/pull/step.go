@@ -124,6 +124,7 @@ func (s *step) ready() {
 }
 
 func (s *step) end(ctx context.Context) {
+	s.pull.Question = nil
 	if !s.pr.Merged {
 		s.out.State = work.Closed
 		s.note("closed without a merge")
@@ -132,18 +133,19 @@ func (s *step) end(ctx context.Context) {
 	}
 	s.out.State = work.Merged
 	s.note("merged into %s", s.pr.Base)
-	s.emit(work.Event{Kind: work.PRMerged, Commit: s.pr.Head, Text: fmt.Sprintf("PR %d was merged into %s: %s", s.pull.Number, s.pr.Base, s.Build.Title)})
-	// A branch that a person named, or pushed to after the merge, is theirs to delete.
-	if !strings.HasPrefix(s.Build.Branch, "zoe/") {
-		return
-	}
+	text := fmt.Sprintf("PR %d was merged into %s.", s.pull.Number, s.pr.Base)
 	actual, err := s.Clone.Fetch(ctx, s.Remote, "refs/heads/"+s.Build.Branch)
-	if err == nil && actual == s.pr.Head {
+	switch {
+	case err != nil:
+	case actual != s.pr.Head:
+		text += fmt.Sprintf(" The branch %s has later commits, which were not, so it is kept.", s.Build.Branch)
+	case strings.HasPrefix(s.Build.Branch, "zoe/"): // one that a person named is theirs to delete
 		err = s.forge.DeleteBranch(ctx, s.Build.Branch)
 	}
 	if err != nil && !errors.Is(err, git.ErrNoRef) {
 		s.Log.WithField("build", s.Build.ID).WithError(err).Warn("the merged branch is left on the forge")
 	}
+	s.emit(work.Event{Kind: work.PRMerged, Commit: s.pr.Head, Text: text})
 }
 
 func (s *step) note(format string, args ...any) {

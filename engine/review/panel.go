@@ -7,6 +7,9 @@ import (
 	"zoe/work"
 )
 
+// MaxReviewers is one for each lens.
+const MaxReviewers = 3
+
 // Seat is one reviewer's part in a review.
 type Seat struct {
 	Agent  string
@@ -29,7 +32,7 @@ func seat(agents []string, tasks []work.Task) []Seat {
 	lenses := []prompts.Lens{prompts.Logic, prompts.Security, prompts.Requirements}
 	var seats []Seat
 	for _, name := range slices.SortedStableFunc(slices.Values(agents), func(a, b string) int { return written[a] - written[b] }) {
-		if len(seats) < len(lenses) && !slices.ContainsFunc(seats, func(s Seat) bool { return s.Agent == name }) {
+		if len(seats) < MaxReviewers && !slices.ContainsFunc(seats, func(s Seat) bool { return s.Agent == name }) {
 			seats = append(seats, Seat{Agent: name, Author: written[name] > 0})
 		}
 	}

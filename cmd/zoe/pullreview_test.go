@@ -1,0 +1,69 @@
+package main_test
+
+import (
+	"strings"
+	"testing"
+
+	"zoe/internal/chattest"
+	"zoe/internal/zoetest"
+)
+
+func TestReviewOfAnyonesChanges(t *testing.T) {
+	s, hub := pullShop(t, climber)
+	s.Agent(zoetest.Agent{Name: "second"})
+	head := hub.Commit("topic", "main", map[string]string{"T1.txt": "hello hello\n"})
+	hub.Open("topic", "Greet", "Greets each visitor once.")
+	prompt := func() string { return s.Prompt("review", s.Count("review")) }
+
+	wantAll(t, s.Expect(1, "review", "1", "the", "wording").Stdout, "by second and standin", "`T1.txt:1`: It greets twice.")
+	wantAll(t, prompt(), "Greets each visitor once.", "the wording", "+hello hello")
+	hub.Merge(1)
+	for _, args := range [][]string{{hub.URL + "/acme/shop/pull/1/files"}, {"--repo", hub.Remote(), "main~1..main"}, {"--repo", hub.Remote(), head[:8]}} {
+		wantAll(t, s.Expect(0, append([]string{"review", "--agent", "second"}, args...)...).Stdout, "by second: no findings")
+		wantAll(t, prompt(), "+hello hello")
+	}
+	s.repo.Commit("Mine", zoetest.Files{"mine.txt": "unpushed\n"})
+	s.Expect(0, "review", "--agent", "second")
+	wantAll(t, prompt(), "+unpushed")
+	if reviews := hub.Pulls()[0].Reviews; len(reviews) > 0 {
+		t.Errorf("posted %+v", reviews)
+	}
+
+	runs := s.Count("review")
+	for target, want := range map[string]string{
+		"7": "reading pull request 7", hub.URL + "/acme/other/pull/1": "not this repository", "nonsense": "no pull request, build, branch or commit", "HEAD..HEAD": "no committed changes",
+	} {
+		wantAll(t, s.Expect(1, "review", target).Stderr, want)
+	}
+	if s.Count("review") != runs {
+		t.Error("an agent ran with nothing to review")
+	}
+}
+
+func TestReviewOfABuildInMidRun(t *testing.T) {
+	s := newShop(t, `[ "$ZOE_TASK_ID" = T2 ] && await go; `+writesItsFile, numberedTasks(2)...)
+	build := s.Start("build")
+	s.WaitForRun("T2", 1)
+	s.WaitFor("the first task to be stored", func() bool { return s.status().Landed == 1 })
+	s.Agent(zoetest.Agent{Name: "newcomer"})
+	id := s.status().ID
+	wantAll(t, s.Expect(0, "review", id).Stdout, "by standin: no findings", "also wrote")
+	wantAll(t, s.Prompt("review", 1), "+T1", "Not built yet: Write file 2")
+	s.Release("go")
+	if result := build.Wait(); result.Code != 0 {
+		t.Fatal(result.Output())
+	}
+	wantAll(t, s.Expect(1, "review", id, "--agent", "newcomer").Stderr, "approved to be seen only by standin")
+}
+
+func TestReviewInChat(t *testing.T) {
+	r, hub := pullRoom(t)
+	hub.Commit("topic", "main", map[string]string{"T1.txt": "hello hello\n"})
+	hub.Open("topic", "Greet", "")
+	r.serve()
+	root := r.Mention(r.bob, r.dev, "review PR #1 the wording")
+	r.Await("1 blocking", chattest.InThread(root))
+	r.Await("", chattest.InThread(root), func(m chattest.Message) bool {
+		return len(m.Files) == 1 && strings.Contains(string(m.Files[0].Data), "It greets twice.")
+	})
+}
