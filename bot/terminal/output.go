@@ -13,7 +13,7 @@ import (
 	"zoe/chat"
 )
 
-// quiet is the least time between two printed edits of a message whose buttons stay the same.
+// quiet is the least time between two printed edits of a message whose heading and buttons stay the same.
 const quiet = 15 * time.Second
 
 // shown is a message as last printed.
@@ -22,6 +22,8 @@ type shown struct {
 	choices string
 	at      time.Time
 }
+
+func (s shown) heading() string { return strings.Join(s.lines[:min(1, len(s.lines))], "") }
 
 func layout(m chat.Message) shown {
 	s := shown{choices: choices(m.Buttons), at: time.Now()}
@@ -68,7 +70,7 @@ func (a *Adapter) Edit(_ context.Context, _ chat.Place, id string, m chat.Messag
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	old, s := a.shown[id], layout(m)
-	if s.choices == old.choices && s.choices != "" && s.at.Sub(old.at) < quiet {
+	if s.choices == old.choices && s.choices != "" && s.heading() == old.heading() && s.at.Sub(old.at) < quiet {
 		return nil
 	}
 	a.shown[id] = s

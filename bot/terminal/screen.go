@@ -58,12 +58,8 @@ func (s screen) print(colour, who string, lines []string, choices string) error 
 	var out strings.Builder
 	lead := s.paint(colour, who) + "  "
 	for line := range strings.SplitSeq(text, "\n") {
-		// A path stays on one line, so that it can be copied.
-		if s.width > len(gutter) && !strings.HasPrefix(line, fileLabel) {
-			line = strings.ReplaceAll(ansi.Wordwrap(line, s.width-len(gutter)-1, ""), "\n", "\n"+gutter)
-		}
 		if line != "" {
-			out.WriteString(lead + line)
+			out.WriteString(lead + s.wrap(line))
 			lead = gutter
 		}
 		out.WriteString("\n")
@@ -72,4 +68,16 @@ func (s screen) print(colour, who string, lines []string, choices string) error 
 		return fmt.Errorf("printing a message: %w", err)
 	}
 	return nil
+}
+
+// wrap continues a long line under its own text, past any indent and bullet.
+func (s screen) wrap(line string) string {
+	text := strings.TrimPrefix(strings.TrimLeft(line, " "), "• ")
+	prefix := line[:len(line)-len(text)]
+	indent := len(gutter) + ansi.StringWidth(prefix)
+	// A path stays on one line, so that it can be copied.
+	if s.width <= 2*indent || strings.HasPrefix(line, fileLabel) {
+		return line
+	}
+	return prefix + strings.ReplaceAll(ansi.Wordwrap(text, s.width-indent-1, ""), "\n", "\n"+strings.Repeat(" ", indent))
 }
