@@ -46,7 +46,8 @@ generate:
 	.tools/bin/sqlc generate
 
 bench: build
-	@scripts/need.sh git bwrap
+	@scripts/need.sh git bwrap npm which
+	@scripts/npm-tools.sh
 	go run ./internal/bench
 
 soak:

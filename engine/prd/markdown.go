@@ -34,7 +34,7 @@ type document struct {
 
 func (f *File) readMarkdown() error {
 	lines := splitLines(f.src)
-	if err := classify(lines[markFrontMatter(lines):], 0); err != nil {
+	if err := newClassifier().classify(lines[markFrontMatter(lines):], 0); err != nil {
 		return err
 	}
 	markTrailingComments(lines)
