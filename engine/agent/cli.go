@@ -28,6 +28,8 @@ type cli struct {
 	home, homeVariable string
 	// stateDir is the part of home's path that homeVariable does not replace.
 	stateDir string
+	// alwaysPrivate gives it private state with the sandbox off too, since only a file there can configure it.
+	alwaysPrivate bool
 	// login describes the file in the state directory that holds a subscription's tokens.
 	login attempt.Login
 
@@ -35,6 +37,8 @@ type cli struct {
 	prepare func(*call) error
 	// read takes one line of stdout, and reports whether it was one of this CLI's events.
 	read func(*transcript, []byte) bool
+	// readStderr, if set, takes each line of stderr, for a CLI that reports errors only there.
+	readStderr func(*transcript, string)
 	// explain, if set, reads the exit status and stderr where the events do not tell the kind of failure.
 	explain func(code int, stderr string) trouble
 	// message, if set, encodes text for a running agent's stdin.
@@ -62,6 +66,8 @@ type call struct {
 	confined bool
 	argv     []string
 	env      map[string]string
+	// startIn, if set, is the working directory in place of the workspace.
+	startIn string
 	// files are the programs and scripts to mount.
 	files []string
 	spec  attempt.Spec
@@ -99,7 +105,7 @@ func (p profile) newCall(job Job, env map[string]string) (*call, error) {
 		name, value, _ := strings.Cut(pair, "=")
 		env[name] = value
 	}
-	c.spec.Input = job.Prompt
+	c.spec.Input = c.Prompt
 	if len(job.Schema) > 0 && !c.schemaSent {
 		c.spec.Input += "\n\nYour final message must be one JSON object, and nothing else, that this JSON Schema accepts:\n" + string(job.Schema) + "\n"
 	}
@@ -113,11 +119,11 @@ func (p profile) newCall(job Job, env map[string]string) (*call, error) {
 func (c *call) giveState() {
 	p := c.profile
 	c.spec.Private = attempt.Private{Dir: attempt.NewPrivateDir(), Files: map[string]string{}}
-	if !c.confined {
+	if !c.confined && !p.cli.alwaysPrivate {
 		sandbox.Pass(c.env, p.cfg.Env, []string{p.cli.homeVariable})
 		return
 	}
-	c.env[p.cli.homeVariable] = sandbox.PrivateInside
+	c.env[p.cli.homeVariable] = c.privatePath("")
 	if p.subscribed() {
 		login := p.login()
 		c.spec.Private.Login = &login
@@ -127,6 +133,17 @@ func (c *call) giveState() {
 // write gives the CLI a private file, and returns the path at which it will find it.
 func (c *call) write(name, content string) string {
 	c.spec.Private.Files[name] = content
+	return c.privatePath(name)
+}
+
+// standAside starts the CLI in an empty directory and points the model at the workspace. It is for
+// read-only jobs of a CLI that runs the code it finds in its own directory whatever its flags say.
+func (c *call) standAside() {
+	c.startIn = filepath.Dir(c.write("aside/.keep", ""))
+	c.Prompt += "\n\nThe repository is not in your working directory but in " + c.Workspace.Path + ". Give your tools absolute paths under it.\n"
+}
+
+func (c *call) privatePath(name string) string {
 	if c.confined {
 		return filepath.Join(sandbox.PrivateInside, name)
 	}

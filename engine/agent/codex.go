@@ -60,7 +60,7 @@ func prepareCodex(c *call) error {
 		// The built-in provider would first try a WebSocket, which few gateways take.
 		address, _ := json.Marshal(gateway) //nolint:errchkjson // A string always encodes.
 		settings = append(settings, "model_provider=gateway",
-			`model_providers.gateway={name="gateway",wire_api="responses",env_key="CODEX_API_KEY",base_url=`+string(address)+"}")
+			`model_providers.gateway={name="gateway",wire_api="responses",requires_openai_auth=true,base_url=`+string(address)+"}")
 	}
 	for _, setting := range settings {
 		c.add("-c", setting)

@@ -104,6 +104,17 @@ func TestRealAgentEdits(t *testing.T) {
 	})
 }
 
+func TestRealAgentEditsWithoutTheSandbox(t *testing.T) {
+	eachCLI(t, func(t *testing.T, name string) {
+		c := newTrial(t, name, modeltest.Steps(modeltest.Reply{Run: "echo hello > hello.txt"}, modeltest.Reply{Say: "Done."}))
+		c.cfg.Sandbox.Off = true
+		result := c.succeed(c.job(name))
+		if c.read(c.workspace.Path+"/hello.txt") != "hello\n" {
+			t.Errorf("nothing was written:\n%s", result.Tail)
+		}
+	})
+}
+
 // plantHooks fills the workspace with every way that a repository can ask a CLI to run its code.
 func (c *trial) plantHooks() {
 	ran := c.path("marks")
@@ -199,20 +210,23 @@ func TestRealAgentFailuresAreClassified(t *testing.T) {
 			eachCLI(t, func(t *testing.T, name string) {
 				c := newTrial(t, name, modeltest.Steps(modeltest.Reply{Fault: want.fault}))
 				job := c.job(name)
-				job.Stall = 30 * time.Second
+				if name == "opencode" && want.kind == agent.UsageLimit {
+					job.Stall = 20 * time.Second // It waits in silence, and does not say until when.
+				}
 				if name == "claude" && want.kind == agent.UsageLimit {
 					c.cfg.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "made-up-subscription-token"
 				} else if want.kind == agent.BadLogin {
 					delete(c.cfg.Env, "CLAUDE_CODE_MAX_RETRIES")
 				}
 				result := c.run(job)
-				c.keep(job, file)
-				t.Log(result.Failure, result.Usage, len(c.model.Requests()))
+				if job.Stall == 0 {
+					c.keep(job, file)
+				}
 				wantKind(t, result, want.kind)
 				if n := len(c.model.Requests()); want.kind == agent.BadLogin && n > 4 {
 					t.Errorf("a refused key was tried %d times", n)
 				}
-				if got := result.Failure.ResetAt; want.kind == agent.UsageLimit && math.Abs(got.Sub(c.model.ResetAt).Minutes()) > 1 {
+				if got := result.Failure.ResetAt; want.kind == agent.UsageLimit && name != "opencode" && math.Abs(got.Sub(c.model.ResetAt).Minutes()) > 1 {
 					t.Errorf("reset at %v, want %v", got, c.model.ResetAt)
 				}
 			})

@@ -52,11 +52,13 @@ type trouble struct {
 	resetAt time.Time
 	// repeats counts the error events just before this one.
 	repeats int
+	// retried marks the notice of an error that the CLI will retry when the server says it may.
+	retried bool
 	// hopeless is set when the CLI would retry for minutes to no purpose.
 	hopeless bool
 }
 
-type wordings struct{ status, login, limit, overload *regexp.Regexp }
+type wordings struct{ status, login, limit, rate, overload *regexp.Regexp }
 
 var wording = sync.OnceValue(func() wordings {
 	return wordings{
@@ -65,7 +67,8 @@ var wording = sync.OnceValue(func() wordings {
 			`api.?key.{0,12}(not valid|invalid|missing|expired)|token.{0,20}(expired|revoked|could not be refreshed)|missing environment variable`),
 		limit: regexp.MustCompile(`(?i)usage.limit|hit your .{0,20}limit|(daily|weekly|monthly|hour|spend\w*) (limit|quota|cap)|limit (has been )?reached\W+(resets|\d{10})|` +
 			`quota (will reset|exceeded)|insufficient.quota|exceeded your current quota|exhausted your|credit balance|out of (credits|extra usage)`),
-		overload: regexp.MustCompile(`(?i)overloaded|at capacity|high demand|rate.?limit|too many requests|resource has been exhausted|unavailable|` +
+		rate: regexp.MustCompile(`(?i)rate.?limit|too many requests|resource has been exhausted`),
+		overload: regexp.MustCompile(`(?i)overloaded|at capacity|high demand|unavailable|` +
 			`waiting for network|stream disconnected|connection (error|failed|refused|reset)|unable to connect|fetch failed|request timed out`),
 	}
 })
@@ -82,7 +85,7 @@ func (e trouble) classify() FailureKind {
 		return UsageLimit
 	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden, w.login.MatchString(e.message):
 		return BadLogin
-	case e.status == http.StatusTooManyRequests, e.status >= http.StatusInternalServerError, w.overload.MatchString(e.message):
+	case e.status == http.StatusTooManyRequests, e.status >= http.StatusInternalServerError, w.rate.MatchString(e.message), w.overload.MatchString(e.message):
 		return Overload
 	}
 	return Crash
@@ -97,8 +100,9 @@ func (t *transcript) failure(exit attempt.Exit, p profile) *Failure {
 	if p.cli.explain != nil && exit.Reason == attempt.Exited && (e == nil || e.classify() == Crash) {
 		if explained := p.cli.explain(exit.Code, t.stderr.lines()); explained != (trouble{}) {
 			if e != nil {
-				explained.message = e.message
+				explained.message = cmp.Or(explained.message, e.message)
 			}
+			explained.message = cmp.Or(explained.message, http.StatusText(explained.status))
 			e = &explained
 		}
 	}
@@ -117,7 +121,11 @@ func (t *transcript) failure(exit attempt.Exit, p profile) *Failure {
 		return nil
 	}
 	said := strings.TrimSuffix(oneLine(e.message, 400), ".")
-	switch kind := e.classify(); {
+	kind := e.classify()
+	if exit.Reason == attempt.Stalled && e.retried && wording().rate.MatchString(e.message) {
+		kind = UsageLimit // Only a usage limit asks for so long a wait.
+	}
+	switch {
 	case kind == BadLogin && t.label.Login != "" && t.label.Login != p.loginDigest():
 		// Two agents refreshed one token at the same moment, and this one came second.
 		return fail(Overload, "was refused (%s), but its login has been renewed since", said)

@@ -29,7 +29,7 @@ func gemini() cli {
 		keys:      []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		gateways:  []string{"GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"},
 		variables: []string{"GEMINI_MODEL", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"},
-		stateDir:  ".gemini", homeVariable: "GEMINI_CLI_HOME",
+		stateDir:  ".gemini", homeVariable: "GEMINI_CLI_HOME", alwaysPrivate: true,
 		login:   attempt.Login{Name: "oauth_creds.json", Tokens: []string{"access_token", "refresh_token", "id_token", "expiry_date"}},
 		prepare: prepareGemini, read: readGemini, explain: explainGemini,
 	}
@@ -55,16 +55,19 @@ func prepareGemini(c *call) error {
 	if method != "" {
 		settings["security"] = object{"auth": object{"selectedType": method}}
 	}
-	c.env["NO_BROWSER"] = "true"
+	// Without the second it starts Node twice.
+	c.env["NO_BROWSER"], c.env["GEMINI_CLI_NO_RELAUNCH"] = "true", "true"
 	c.add("--output-format", "stream-json", "--skip-trust")
 	c.option("--model", c.model)
 	if c.Workspace.ReadOnly {
 		c.add("--policy", c.write("read-only.toml", geminiReadOnly), "--approval-mode", "default")
+		// Headless, it either trusts its directory, hooks and .env included, or refuses to start.
+		c.standAside()
+		c.add("--include-directories", c.Workspace.Path)
 	} else {
 		c.add("--approval-mode", "yolo")
 	}
-	// System settings override the repository's.
-	c.env["GEMINI_CLI_SYSTEM_SETTINGS_PATH"] = c.write("system.json", toJSON(settings))
+	c.write(".gemini/settings.json", toJSON(settings))
 	return nil
 }
 
@@ -120,7 +123,7 @@ func explainGemini(code int, stderr string) trouble {
 	}
 	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusTooManyRequests, http.StatusInternalServerError, http.StatusServiceUnavailable} {
 		if code == status%256 {
-			return trouble{message: http.StatusText(status), status: status}
+			return trouble{status: status}
 		}
 	}
 	return trouble{}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"zoe/engine/attempt"
@@ -19,7 +20,7 @@ func opencode() cli {
 		variables: []string{"OPENCODE_CONFIG_CONTENT", "OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS", "npm_config_offline"},
 		home:      ".local/share", stateDir: "opencode", homeVariable: "XDG_DATA_HOME",
 		login:   attempt.Login{Name: "auth.json", Tokens: []string{"key", "access", "refresh", "expires"}},
-		prepare: prepareOpenCode, read: readOpenCode,
+		prepare: prepareOpenCode, read: readOpenCode, readStderr: readOpenCodeLog, explain: explainOpenCode,
 	}
 }
 
@@ -40,13 +41,17 @@ func prepareOpenCode(c *call) error {
 	if gateway := strings.TrimSuffix(c.env["ANTHROPIC_BASE_URL"], "/"); gateway != "" {
 		c.env["ANTHROPIC_BASE_URL"] = strings.TrimSuffix(gateway, "/v1") + "/v1"
 	}
-	c.add("run", "--format", "json", "--title", "zoe", "--variant", c.effort)
+	c.add("run", "--format", "json", "--title", "zoe", "--variant", c.effort, "--print-logs", "--log-level", "ERROR")
 	c.option("--model", c.model)
 	if c.Workspace.ReadOnly {
 		// Its plan agent can still run commands.
-		c.env["OPENCODE_PERMISSION"] = `{"*":"deny","read":"allow","grep":"allow","glob":"allow"}`
+		c.env["OPENCODE_PERMISSION"] = toJSON(object{
+			"*": "deny", "read": "allow", "grep": "allow", "glob": "allow", "external_directory": object{c.Workspace.Path + "/*": "allow"},
+		})
 		c.env["OPENCODE_DISABLE_PROJECT_CONFIG"], c.env["OPENCODE_DISABLE_CLAUDE_CODE"] = "1", "1"
+		// Those settings and this flag still leave it loading code from the .opencode of its directory.
 		c.add("--pure")
+		c.standAside()
 	} else {
 		c.add("--auto")
 	}
@@ -79,6 +84,8 @@ func readOpenCode(t *transcript, line []byte) bool {
 		return false
 	}
 	switch part := e.Part; e.Type {
+	case "step_start":
+		t.trouble = nil
 	case "text":
 		t.answer(part.Text)
 	case "tool_use":
@@ -97,4 +104,35 @@ func readOpenCode(t *transcript, line []byte) bool {
 		t.fail(failure)
 	}
 	return true
+}
+
+// readOpenCodeLog notes a refused request. OpenCode prints no event while it waits to retry one,
+// which after a usage limit is hours.
+func readOpenCodeLog(t *transcript, line string) {
+	if logField(line, "message") != "stream error" || !strings.Contains(line, " small=false ") || t.trouble != nil && !t.trouble.retried {
+		return
+	}
+	message := strings.TrimPrefix(logField(line, "error.error"), "AI_APICallError: ")
+	t.trouble = &trouble{message: message, retried: true, hopeless: wording().limit.MatchString(message)}
+}
+
+// explainOpenCode finds the cause behind "Unexpected server error". A provider without a login has no models.
+func explainOpenCode(code int, stderr string) trouble {
+	for line := range strings.Lines(stderr) {
+		if cause := logField(line, "error"); code != 0 && strings.HasPrefix(cause, "Provider") {
+			return trouble{message: cause, kind: BadLogin}
+		}
+	}
+	return trouble{}
+}
+
+// logField returns a quoted value from one of OpenCode's own error lines, or "".
+func logField(line, key string) string {
+	_, rest, _ := strings.Cut(line, " "+key+"=")
+	quoted, err := strconv.QuotedPrefix(rest)
+	if err != nil || !strings.HasPrefix(line, "timestamp=") {
+		return ""
+	}
+	value, _ := strconv.Unquote(quoted)
+	return value
 }

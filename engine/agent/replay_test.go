@@ -1,12 +1,16 @@
 package agent_test
 
 import (
+	"fmt"
 	"math"
+	"os"
+	"strings"
 	"testing"
 
 	"zoe/engine/agent"
 	"zoe/internal/config"
 	"zoe/internal/modeltest"
+	"zoe/work"
 )
 
 // summary is a good final message that a careless reader would take for a limit.
@@ -31,4 +35,80 @@ func wantEdit(t *testing.T, name string, result agent.Result) {
 	if want := 3 * (100*10 + 40*1 + 20*100) / 1e6; estimated && math.Abs(u.USD-want) > 1e-9 {
 		t.Errorf("cost = %v, want %v", u.USD, want)
 	}
+}
+
+// replay runs a stand-in for the named CLI that prints the given output and exits.
+func (s *site) replay(name, output string, code int, onActivity func(string)) agent.Result {
+	s.Helper()
+	s.write("bin/"+name, fmt.Sprintf("#!/bin/sh\ncat output; exit %d", code))
+	s.write(s.workspace.Path+"/output", output)
+	job := s.job(name)
+	job.OnActivity = onActivity
+	return s.run(job)
+}
+
+// recorded returns what a real CLI printed in the conformance suite, which rewrites these with -record.
+func (s *site) recorded(name, scenario string) string {
+	s.Helper()
+	data, err := os.ReadFile("testdata/" + name + "-" + scenario + ".jsonl")
+	s.must(err)
+	return strings.ReplaceAll(string(data), "/workspace", s.workspace.Path)
+}
+
+func TestRecordedRuns(t *testing.T) {
+	t.Parallel()
+	for _, name := range modeltest.CLIs() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			s.cfg.Agents["codex"] = config.Agent{Model: modeltest.CodexModel}
+			edit := s.recorded(name, "edit")
+			if u := s.replay(name, edit, 0, nil).Usage; u.Unknown != (name == "codex" || name == "gemini") || u.Estimated {
+				t.Errorf("usage with no prices = %+v", u)
+			}
+			s.cfg.Prices = map[string]config.Price{modeltest.CodexModel: testPrice, modeltest.GeminiModel: testPrice}
+			var activities []string
+			result := s.replay(name, edit, 0, func(doing string) { activities = append(activities, doing) })
+			if result.Failure != nil || len(activities) != 2 || activities[0] != "editing hello.txt" {
+				t.Errorf("failure = %v, activities = %q", result.Failure, activities)
+			}
+			wantEdit(t, name, result)
+			wantKind(t, s.replay(name, edit, 1, nil), agent.Crash)
+			for scenario, kind := range map[string]agent.FailureKind{"401": agent.BadLogin, "limit": agent.UsageLimit, "overload": agent.Overload} {
+				if name == "opencode" && kind == agent.UsageLimit {
+					continue // It prints no event.
+				}
+				result := s.replay(name, s.recorded(name, scenario), 1, nil)
+				wantKind(t, result, kind)
+				if result.Failure.ResetAt.IsZero() == (kind == agent.UsageLimit) || result.Usage != (work.Usage{}) {
+					t.Errorf("%s: reset at %v, usage %+v", scenario, result.Failure.ResetAt, result.Usage)
+				}
+			}
+		})
+	}
+}
+
+func TestOnlyAnErrorEventThatStandsIsAFailure(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const retry = `{"type":"system","subtype":"api_retry","error_status":%d,"error":"x"}` + "\n"
+	if result := s.replay("claude", fmt.Sprintf(retry+retry, 529, 401)+s.recorded("claude", "edit"), 0, nil); result.Failure != nil {
+		t.Errorf("retries that ended well: %v", result.Failure)
+	}
+	for message, kind := range map[string]agent.FailureKind{
+		"Your credit balance is too low": agent.UsageLimit,
+		"API Error: 500 Internal error":  agent.Overload,
+		"Not logged in":                  agent.BadLogin,
+		"Prompt is too long":             agent.Crash,
+	} {
+		wantKind(t, s.replay("claude", `{"type":"result","subtype":"success","is_error":true,"result":"`+message+`"}`, 0, nil), kind)
+	}
+}
+
+func TestOpenCodeWaitingOutALimitIsNotAStall(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("bin/opencode", `#!/bin/sh
+echo 'timestamp=0 level=ERROR message="stream error" small=false error.error="AI_APICallError: The usage limit has been reached"' >&2; sleep 60`)
+	wantKind(t, s.run(s.job("opencode")), agent.UsageLimit)
 }

@@ -89,7 +89,7 @@ func (r *Runner) startAgent(ctx context.Context, job Job) error {
 	}
 	r.redactor.Add(c.secrets...)
 	c.spec.Stall, c.spec.Timeout = cmp.Or(job.Stall, r.cfg.Limits.Stall), cmp.Or(job.Timeout, r.cfg.Limits.Task)
-	request := sandbox.Request{Argv: c.argv, Files: c.files, Workspace: job.Workspace, Private: c.spec.Private.Dir}
+	request := sandbox.Request{Argv: c.argv, Files: c.files, Workspace: job.Workspace, Private: c.spec.Private.Dir, StartIn: c.startIn}
 	return r.start(ctx, job.Dir, request, c.env, c.spec, label{Agent: p.name, CLI: p.cli.name, Model: c.model, Login: p.loginDigest()})
 }
 
@@ -110,7 +110,10 @@ func (r *Runner) start(ctx context.Context, dir string, request sandbox.Request,
 	if spec.Label, err = json.Marshal(l); err != nil {
 		return err
 	}
-	spec.WorkDir, spec.Secrets = request.Workspace.Path, r.redactor.Secrets()
+	spec.WorkDir, spec.Secrets = "/", r.redactor.Secrets()
+	if !l.Confined {
+		spec.WorkDir = cmp.Or(request.StartIn, request.Workspace.Path)
+	}
 	return r.launcher.Start(dir, spec)
 }
 

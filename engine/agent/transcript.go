@@ -26,7 +26,7 @@ const (
 // transcript is what an attempt's log has said so far. Its size does not depend on the log's.
 type transcript struct {
 	label      label
-	read       func(*transcript, []byte) bool
+	cli        cli
 	onActivity func(string)
 	// out, if set, gets the readable log; tail always gets it.
 	out    io.Writer
@@ -60,7 +60,7 @@ type tokens struct{ input, cached, output int64 }
 
 func newTranscript(l label) *transcript {
 	return &transcript{
-		label: l, read: cliNamed(l.CLI).read, tokens: map[string]tokens{},
+		label: l, cli: cliNamed(l.CLI), tokens: map[string]tokens{},
 		tail: window{size: tailSize}, plain: window{size: textSize}, stderr: window{size: tailSize},
 	}
 }
@@ -94,9 +94,13 @@ func (t *transcript) add(line attempt.Line) error {
 		t.gap = true
 		t.say("[the middle of this long log was dropped]")
 	case line.Stream == attempt.Stderr:
-		t.stderr.add(string(line.Text))
-		t.say(string(line.Text))
-	case t.read == nil || !bytes.HasPrefix(line.Text, []byte("{")) || !t.read(t, line.Text):
+		text := string(line.Text)
+		t.stderr.add(text)
+		t.say(text)
+		if t.cli.readStderr != nil {
+			t.cli.readStderr(t, text)
+		}
+	case t.cli.read == nil || !bytes.HasPrefix(line.Text, []byte("{")) || !t.cli.read(t, line.Text):
 		text := string(line.Text)
 		if t.label.Agent != "" {
 			t.plain.add(text)

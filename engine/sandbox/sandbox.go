@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -43,6 +44,8 @@ type Request struct {
 	Workspace Workspace
 	// Private is mounted writable at PrivateInside. It need not exist yet.
 	Private string
+	// StartIn is the working directory, if that is not the workspace.
+	StartIn string
 }
 
 // Workspace is where a program works.
@@ -84,7 +87,7 @@ func (s *Sandbox) Command(r Request) ([]string, error) {
 	if r.Private != "" {
 		argv = append(argv, "--bind", r.Private, PrivateInside)
 	}
-	return slices.Concat(argv, []string{"--remount-ro", "/", "--chdir", w.Path, "--"}, r.Argv), nil
+	return slices.Concat(argv, []string{"--remount-ro", "/", "--chdir", cmp.Or(r.StartIn, w.Path), "--"}, r.Argv), nil
 }
 
 func (w Workspace) cached() bool { return w.Cache != "" && !w.ReadOnly }
