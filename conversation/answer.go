@@ -40,6 +40,10 @@ func (t *turn) typedAnswer(m Message, c Command) bool {
 		return false
 	}
 	open := slices.DeleteFunc(offering, func(p *prompt) bool { return p.Command != "" })
+	// A task's hold can be named, so the bare word is left for the newest prompt that cannot.
+	if unnamed := slices.DeleteFunc(slices.Clone(open), func(p *prompt) bool { return p.Task != "" }); len(unnamed) > 0 {
+		open = unnamed[len(unnamed)-1:]
+	}
 	switch {
 	case len(open) == 0:
 		t.tell("That has just been answered.")

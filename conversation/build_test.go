@@ -60,6 +60,10 @@ func TestHolds(t *testing.T) {
 		building(t, ana).hold(failed("h1", "T1")).hold(failed("h2", "T2")).types(ana, "retry").said("name the task").inert().
 			types(ana, "retry t2").commanded(work.Command{Verb: work.Retry, Task: "T2", Hold: "h2", By: "slack:ana"})
 	})
+	t.Run("of a task and of the build", func(t *testing.T) {
+		building(t, ana).hold(failed("h1", "")).hold(failed("h2", "T2")).
+			types(ana, "retry").commanded(work.Command{Verb: work.Retry, Hold: "h1", By: "slack:ana"})
+	})
 	t.Run("unseen", func(t *testing.T) {
 		s := building(t, ana).mention(ana, "allow").inert().hold(failed("h1", "T1"))
 		s.unposted = len(s.last.Posts)

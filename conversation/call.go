@@ -215,7 +215,7 @@ func (t *turn) offerRetry(c *call, cause string) {
 		p.Choices = append(p.Choices, choice{Word: wordCancel, Label: "Cancel"})
 	}
 	if c != nil && c.drafts() {
-		p.Heading = fmt.Sprintf("I got stuck while %s. %s", t.doing(*c), cause)
+		p.Heading = fmt.Sprintf("I got stuck while %s: %s", t.doing(*c), cause)
 		p.Body = "Nothing is lost: Retry goes on from here."
 	}
 	if c != nil && c.Aside {

@@ -97,7 +97,9 @@ func (t *turn) nothingWaits(m Message, c Command) {
 	case t.Phase == Building:
 		t.tell("Nothing is waiting for that answer. Type `status` to see where the build stands.")
 	case c.controls() || c.inspects():
-		t.tell("There is no build here. Say that in the build's thread, or add its id, as in %s. `status` lists the ids.", code(c.Name+" ID"))
+		t.tell("There is no build here. Add a build's id, as in %s. `status` lists the ids.", code(c.Name+" ID"))
+	case t.Place.Direct:
+		t.tell("Nothing here is waiting for an answer. Tell me what to build, or type `help`.")
 	default:
 		t.tell("Nothing here is waiting for an answer. Answer in the request's own thread, or type `help`.")
 	}
