@@ -127,5 +127,5 @@ const Anonymous = "I cannot tell who sent that, since it was posted anonymously.
 
 // TooMany is the answer to a person who has reached their hourly limit of new requests.
 func TooMany(limit int) string {
-	return fmt.Sprintf("You have made %s in the last hour, which is the limit. Try again later, or ask for a higher `limits.requests_per_hour` in zoe.yaml.", count(limit, "request"))
+	return fmt.Sprintf("You have made %s in the last hour, which is the limit. Try again later, or ask for a higher `limits.requests_per_hour` in zoe.yaml.", work.Count(limit, "request"))
 }

@@ -82,7 +82,7 @@ func (t *turn) pick(p *prompt, letter string) {
 
 func (p *prompt) right(c choice) right {
 	switch {
-	case p.Kind == askHold || p.Kind == askMerge:
+	case p.isForBuild():
 		return rightFor(c.verb(), work.Blocked)
 	case c.Word == wordApprove || c.Word == wordLater:
 		return toApprove
@@ -115,7 +115,7 @@ func (t *turn) choose(p *prompt, c choice, text string) {
 		t.decide(p, c, text)
 	case askRetry:
 		t.retry(p, c)
-	case askHold, askMerge:
+	case askHold, askCrash, askMerge:
 		t.answerBuild(p, c, text)
 	}
 }

@@ -203,3 +203,13 @@ func TestResumingACancelledBuildTakesAnApprover(t *testing.T) {
 	s.types(rita, "resume").commanded(work.Command{Verb: work.Resume, By: "slack:rita"})
 	s.update(func(b *work.Build) { b.State = work.Cancelled }).types(rita, "resume").said("approve role").inert()
 }
+
+func TestACrashThatIsBeingRetriedStillHasButtons(t *testing.T) {
+	crashed := func() *script {
+		return building(t, ana).update(func(*work.Build) {}, work.Event{Kind: work.Crashed, Task: "T1", Text: "T1 crashed."}).said("[Retry][Skip][Cancel]")
+	}
+	crashed().click(ana, "Skip").commanded(work.Command{Verb: work.Skip, Task: "T1", By: "slack:ana"})
+	crashed().update(func(*work.Build) {}, work.Event{Kind: work.Landed, Task: "T1"}).said("No longer waiting").click(ana, "Skip").inert()
+	crashed().hold(work.Hold{ID: "h", Task: "T1", Verbs: []work.Verb{work.Retry}}).
+		types(ana, "retry").commanded(work.Command{Verb: work.Retry, Task: "T1", Hold: "h", By: "slack:ana"})
+}

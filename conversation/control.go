@@ -143,7 +143,7 @@ func (t *turn) answerBuild(p *prompt, c choice, text string) {
 		outcome = fmt.Sprintf("%s (%s)", brief(command.Text, 300), name(t.from.Person))
 	}
 	switch {
-	case p.Kind == askHold:
+	case p.Kind != askMerge:
 		command.Task, command.Hold = p.Task, p.Subject
 	case command.Verb == work.MergePR:
 		command.Text, outcome = p.Subject, t.by("Merge requested")
@@ -157,10 +157,12 @@ func (t *turn) answerBuild(p *prompt, c choice, text string) {
 // stands reports whether the build still waits for this prompt's answer.
 func (p *prompt) stands(b work.Build) bool {
 	switch {
-	case p.Kind != askHold && p.Kind != askMerge:
+	case !p.isForBuild():
 		return true
 	case b.State.Ended():
 		return false
+	case p.Kind == askCrash:
+		return true
 	case p.Kind == askMerge:
 		return b.Pull != nil && b.Pull.Ready == p.Subject
 	}

@@ -61,6 +61,7 @@ func TestFirstMessage(t *testing.T) {
 		{"BUILD docs/tasks.yaml", work.Request{Kind: work.LoadPRD, Path: "docs/tasks.yaml", Brief: work.Brief{Idea: "Build docs/tasks.yaml"}}},
 		{"build", work.Request{Kind: work.LoadPRD, Path: "PRD.md", Brief: work.Brief{Idea: "Build PRD.md"}}},
 		{"review PR #41 with Codex for security", work.Request{Kind: work.Review, Target: "41", Agent: "codex", Text: "for security"}},
+		{"review 4d79e64 logic", work.Request{Kind: work.Review, Target: "4d79e64", Text: "logic"}},
 		{"review main..next --agent mine", work.Request{Kind: work.Review, Target: "main..next", Agent: "mine"}},
 	}
 	for _, tt := range tests {

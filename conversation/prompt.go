@@ -20,6 +20,7 @@ const (
 	askReason   promptKind = "reason"
 	askRetry    promptKind = "retry"
 	askHold     promptKind = "hold"
+	askCrash    promptKind = "crash" // nothing is held, since the engine is already trying again
 	askMerge    promptKind = "merge"
 )
 
@@ -73,6 +74,11 @@ func poll(options []string, label func(i int, option string) string) ([]choice, 
 		lines = append(lines, fmt.Sprintf("**%s.** %s", letter, label(i, option)))
 	}
 	return choices, strings.Join(lines, "\n")
+}
+
+// isForBuild reports whether the prompt's answer is a command to the engine.
+func (p *prompt) isForBuild() bool {
+	return p.Kind == askHold || p.Kind == askCrash || p.Kind == askMerge
 }
 
 func (c choice) isLetter() bool { return len(c.Word) == 1 }

@@ -213,7 +213,7 @@ func isTarget(word string) bool {
 	number := strings.TrimPrefix(word, "#")
 	return number != "" && strings.Trim(number, "0123456789") == "" ||
 		strings.Contains(word, "://") || strings.Contains(strings.Trim(word, "."), "..") ||
-		isName(word) && strings.ContainsAny(word, "0123456789")
+		strings.HasPrefix(word, "HEAD") || isName(word) && strings.ContainsAny(word, "0123456789")
 }
 
 // isName reports whether a word has the shape of a build's id or of a commit.

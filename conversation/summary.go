@@ -23,7 +23,7 @@ func summary(p work.Proposal, repo Repo, limit int) string {
 	if len(open) > 1 {
 		pace = fmt.Sprintf(", %d at a time", max(1, p.Slots))
 	}
-	heading := fmt.Sprintf("**%s**%s, in %s", count(len(open), "task"), pace, plain(repo.Name))
+	heading := fmt.Sprintf("**%s**%s, in %s", work.Count(len(open), "task"), pace, plain(repo.Name))
 	if ticked := len(p.Tasks) - len(open); ticked > 0 {
 		heading += fmt.Sprintf(" (%d more already ticked)", ticked)
 	}
@@ -108,9 +108,9 @@ func limits(p work.Proposal) string {
 		caps = append(caps, duration(budget.Time))
 	}
 	if budget.Iterations > 0 {
-		caps = append(caps, count(budget.Iterations, "agent run"))
+		caps = append(caps, work.Count(budget.Iterations, "agent run"))
 	}
-	caps = append(caps, count(p.Spec.Settings.MaxRetries+1, "attempt")+" per task")
+	caps = append(caps, work.Count(p.Spec.Settings.MaxRetries+1, "attempt")+" per task")
 	text := "**Limits:** " + strings.Join(caps, ", ") + "."
 	if len(p.Unpriced) > 0 {
 		text += fmt.Sprintf(" The cost of %s is unknown, so the cost cap does not cover it.", plain(series(p.Unpriced, "and")))

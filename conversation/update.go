@@ -32,6 +32,15 @@ func (u Update) apply(t *turn) {
 }
 
 func (t *turn) relay(b work.Build, e work.Event) {
+	if e.Kind == work.Landed || e.Kind == work.Crashed || e.Hold != nil {
+		task := e.Task
+		if e.Hold != nil {
+			task = e.Hold.Task
+		}
+		for _, p := range t.find(func(p *prompt) bool { return p.Kind == askCrash && p.Task == task }) {
+			t.close(p, p.lapsed())
+		}
+	}
 	switch {
 	case e.Kind == work.TaskStarted:
 	case e.Kind.Notice() || e.Hold != nil:
@@ -86,7 +95,7 @@ func (t *turn) notify(b work.Build, e work.Event) {
 	dm := Post{To: private, Message: chat.Message{Text: paragraphs(about(b), eventText(e))}}
 	p := noticePrompt(e)
 	if p != nil && p.stands(b) {
-		for _, old := range t.find(func(q *prompt) bool { return q.Kind == p.Kind && q.Subject == p.Subject }) {
+		for _, old := range t.find(func(q *prompt) bool { return q.Kind == p.Kind && q.Subject == p.Subject && q.Task == p.Task }) {
 			t.close(old, "_Asked again below._")
 		}
 		p.About = about(b)
@@ -121,6 +130,12 @@ func noticePrompt(e work.Event) *prompt {
 			Kind: askMerge, Subject: e.Commit, Heading: eventText(e),
 			Body:    "Merge is for commit " + code(e.Commit[:min(len(e.Commit), 10)]) + " and no other.",
 			Choices: []choice{{Word: wordMerge, Label: "Merge", Style: chat.Primary}, requestChanges},
+		}
+	}
+	if e.Kind == work.Crashed && e.Hold == nil && e.Task != "" {
+		return &prompt{
+			Kind: askCrash, Task: e.Task, Heading: eventText(e),
+			Choices: []choice{verbChoice(work.Retry), verbChoice(work.Skip), verbChoice(work.Cancel)},
 		}
 	}
 	if e.Hold == nil {
