@@ -194,6 +194,6 @@ func dig[T any](o object, keys ...string) T {
 }
 
 func toJSON(o object) string {
-	data, _ := json.Marshal(o) //nolint:errchkjson // Objects here hold literals and decoded JSON.
+	data, _ := json.Marshal(o) // Objects here hold literals and decoded JSON.
 	return string(data)
 }

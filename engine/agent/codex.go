@@ -58,7 +58,7 @@ func prepareCodex(c *call) error {
 	}
 	if gateway := c.env["OPENAI_BASE_URL"]; gateway != "" && own["model_provider"] == nil {
 		// The built-in provider would first try a WebSocket, which few gateways take.
-		address, _ := json.Marshal(gateway) //nolint:errchkjson // A string always encodes.
+		address, _ := json.Marshal(gateway) // A string always encodes.
 		settings = append(settings, "model_provider=gateway",
 			`model_providers.gateway={name="gateway",wire_api="responses",requires_openai_auth=true,base_url=`+string(address)+"}")
 	}

@@ -50,7 +50,7 @@ type trouble struct {
 	status  int
 	kind    FailureKind
 	resetAt time.Time
-	// repeats counts the error events just before this one.
+	// repeats counts the identical error events just before this one.
 	repeats int
 	// retried marks the notice of an error that the CLI will retry when the server says it may.
 	retried bool

@@ -166,11 +166,10 @@ func (t *transcript) answer(text string) {
 
 // fail notes an error event.
 func (t *transcript) fail(e trouble) {
-	if t.trouble == nil || t.trouble.message != e.message {
-		t.say("! " + oneLine(e.message, 500))
-	}
-	if t.trouble != nil {
+	if t.trouble != nil && t.trouble.message == e.message {
 		e.repeats = t.trouble.repeats + 1
+	} else {
+		t.say("! " + oneLine(e.message, 500))
 	}
 	t.trouble = &e
 }

@@ -59,7 +59,7 @@ func (c *control) serve(in *input, stop func()) {
 func (c *control) answer(conn *net.UnixConn, in *input, stop func()) {
 	var r request
 	if json.NewDecoder(conn).Decode(&r) != nil || r.Verb == sendVerb {
-		_ = json.NewEncoder(conn).Encode(r.Verb == sendVerb && in.send(r.Text)) //nolint:errchkjson // The client may have left.
+		_ = json.NewEncoder(conn).Encode(r.Verb == sendVerb && in.send(r.Text)) // The client may have left.
 		_ = conn.Close()
 		return
 	}

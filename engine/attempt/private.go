@@ -72,7 +72,7 @@ func removePrivate(dir string) {
 	// The program left a directory that cannot be written to.
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) //nolint:gosec // A directory needs its search bit.
+			_ = os.Chmod(path, 0o700) // A directory needs its search bit.
 		}
 		return nil
 	})

@@ -45,7 +45,7 @@ func Main(_ []string) int {
 	if err != nil && !errors.Is(err, errTaken) {
 		r.Fault = err.Error()
 	}
-	_ = json.NewEncoder(os.Stdin).Encode(r) //nolint:errchkjson // From here on the launcher may be dead.
+	_ = json.NewEncoder(os.Stdin).Encode(r) // From here on the launcher may be dead.
 	if err != nil {
 		return 1
 	}
