@@ -34,6 +34,7 @@ func rootCommand(a *app) *cobra.Command {
 		migrateCommand(a),
 		notifyCommand(a),
 		reviewCommand(a),
+		runCommand(a),
 		serveCommand(a),
 		setupCommand(a),
 		statusCommand(a),
