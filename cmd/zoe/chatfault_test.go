@@ -220,3 +220,14 @@ func (r *room) lockStore() (unlock func()) {
 		}
 	}
 }
+
+func TestChatExplainsAWrongToken(t *testing.T) {
+	t.Parallel()
+	const wrong = "xoxb-not-the-right-token"
+	z := newRooms(t, chat.Slack)[0].z
+	z.Agent(zoetest.Agent{})
+	z.Setenv("SLACK_BOT_TOKEN", wrong)
+	if got := z.Run("serve"); got.Code == 0 || !strings.Contains(got.Stderr, "set SLACK_BOT_TOKEN") || strings.Contains(got.Output(), wrong) {
+		t.Errorf("exit %d:\n%s", got.Code, got.Output())
+	}
+}
