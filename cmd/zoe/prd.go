@@ -74,7 +74,7 @@ func understand(name string, parallel bool) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
-	r := reading{title: file.Title, setup: p.Setup, tasks: file.Tasks(parallel), checks: p.ChecksFor(file)}
+	r := reading{title: file.Title, setup: p.SetupFor(file), tasks: file.Tasks(parallel), checks: p.ChecksFor(file)}
 	r.notes = slices.Concat(file.Notes, p.Notes(r.tasks))
 	r.source = "from " + cmp.Or(p.Source, "the repository's files")
 	if len(file.Verify) > 0 {

@@ -64,7 +64,7 @@ func (p *Planner) propose(ctx context.Context, b *base, d Draft) (work.Proposal,
 			Title: file.Title,
 			Repo:  d.Repo, Base: d.Base, BaseBranch: p.baseBranch(d.Repo),
 			Path: d.Path, PRD: string(d.PRD),
-			Setup: b.project.Setup, Checks: b.project.ChecksFor(file),
+			Setup: b.project.SetupFor(file), Checks: b.project.ChecksFor(file),
 			Settings: work.Settings{
 				Agent: cmp.Or(d.Agent, p.Config.Agent), Agents: names(builders), Reviewers: names(reviewers),
 				Parallel: d.Parallel, MaxParallel: limits.MaxParallel, MaxRetries: limits.MaxRetries,

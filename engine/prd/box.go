@@ -41,7 +41,7 @@ func findBox(l line) (box, bool) {
 	if gap == 0 && b.rest != "" && (m[2] == m[3] || strings.ContainsAny(b.rest[:1], "([:")) {
 		return box{}, false
 	}
-	return b, b.known() || strings.Contains("~-/>!?*.", b.mark)
+	return b, b.known() || strings.ContainsAny(b.mark, "~-/>!?*.")
 }
 
 // inlineBoxes finds the boxes of a list that was run into one line.
@@ -53,7 +53,7 @@ func inlineBoxes(l line) []box {
 	return boxes
 }
 
-func (b box) ticked() bool { return b.mark != "" && strings.Contains("xX✓✔✅×", b.mark) }
+func (b box) ticked() bool { return strings.ContainsAny(b.mark, "xX✓✔✅×") }
 
 // known is false for marks such as [-] and [~], which mean "started" to some tools and "dropped" to others.
 func (b box) known() bool { return b.mark == "" || b.ticked() }

@@ -69,7 +69,8 @@ func read(t *rapid.T, name string, src []byte) (*prd.File, []work.Task) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, src)
 	}
-	return f, f.Tasks(false)
+	tasks := f.Tasks(false)
+	return f, tasks
 }
 
 func TestTickingChangesNothingElse(t *testing.T) {

@@ -94,7 +94,7 @@ func (p *Project) loadConfig(fsys fs.FS) error {
 		p.Setup, p.Checks = detect(fsys)
 	}
 	if c.Setup != nil {
-		p.Setup = strings.Join(*c.Setup, " && ")
+		p.Setup, p.setupConfigured = strings.Join(*c.Setup, " && "), true
 	}
 	if c.Checks != nil {
 		p.Checks, p.Source = *c.Checks, name
@@ -122,7 +122,9 @@ func parseRalphyConfig(text string) (config, error) {
 		return config{}, err
 	}
 	c := config{Rules: r.Rules, NeverTouch: r.Boundaries.NeverTouch}
-	if about := slices.Concat(r.Project.Language, r.Project.Framework, r.Project.Description); len(about) > 0 {
+	about := slices.Concat(r.Project.Language, r.Project.Framework, r.Project.Description)
+	// ralphy writes "Unknown" for a language that it did not detect.
+	if about = slices.DeleteFunc(about, func(text string) bool { return text == "Unknown" }); len(about) > 0 {
 		c.Rules = append(c.Rules, "About this project: "+strings.Join(about, "; "))
 	}
 	if checks := slices.Concat(r.Commands.Test, r.Commands.Lint, r.Commands.Build); len(checks) > 0 {

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// npmInstall follows a lock file if there is one, and writes none.
+const npmInstall = "npm install --no-save"
+
 // detect returns the usual set-up command and checks for the files at a repository's root.
 func detect(fsys fs.FS) (setup string, checks []string) {
 	var setups []string
@@ -75,7 +78,7 @@ func detectNode(fsys fs.FS) (setup string, checks []string) {
 	case has(fsys, "package-lock.json", "npm-shrinkwrap.json"):
 		setup = "npm ci"
 	default:
-		setup = "npm install --no-package-lock"
+		setup = npmInstall
 	}
 	if len(m.Dependencies)+len(m.DevDependencies)+len(m.Workspaces) == 0 {
 		setup = ""

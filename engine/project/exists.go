@@ -26,6 +26,9 @@ func Exists(fsys fs.FS, command string) bool {
 }
 
 func (c call) exists(fsys fs.FS, untouched bool) bool {
+	if untouched && c.installsManifest() {
+		return hasAbove(fsys, c.dir, "package.json")
+	}
 	if dir, name, certain := c.packageScript(); name != "" {
 		m, found := readManifest(fsys, dir)
 		if !found {

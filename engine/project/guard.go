@@ -95,7 +95,7 @@ func bounded(list []string) []string {
 	if len(list) <= maxFindings {
 		return list
 	}
-	return append(list[:maxFindings], fmt.Sprintf("and %d more", len(list)-maxFindings))
+	return append(list[:maxFindings], fmt.Sprintf("has %d more findings besides", len(list)-maxFindings))
 }
 
 // refuse records a refusal, unless the task names the path.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"zoe/engine/prd"
@@ -47,6 +48,7 @@ type Project struct {
 	// Prompts holds .zoe/prompts/NAME.md by NAME.
 	Prompts map[string]string
 
+	setupConfigured bool
 	// failed maps the titles that ralphy only ever logged as failures to their line.
 	failed map[string]int
 }
@@ -68,6 +70,19 @@ func (p *Project) ChecksFor(f *prd.File) []string {
 		return f.Verify
 	}
 	return p.Checks
+}
+
+// SetupFor returns the set-up command for a build of f. A project that npm checks may have no
+// dependencies yet, or no package.json, and still needs them installed once a task adds some.
+func (p *Project) SetupFor(f *prd.File) string {
+	usesNpm := func(check string) bool {
+		calls, _ := splitScript(".", check)
+		return slices.ContainsFunc(calls, func(c call) bool { return c.dir == "." && (c.words[0] == "npm" || c.words[0] == "npx") })
+	}
+	if p.Setup == "" && !p.setupConfigured && slices.ContainsFunc(p.ChecksFor(f), usesNpm) {
+		return "if grep -qsi dependencies package.json; then " + npmInstall + "; fi"
+	}
+	return p.Setup
 }
 
 func (p *Project) loadAgentsMD(fsys fs.FS) error {

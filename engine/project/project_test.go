@@ -40,7 +40,7 @@ func same(t *testing.T, want, got *project.Project) {
 	}
 }
 
-const ralphyConfig = `project: {name: shop, language: TypeScript, framework: ""}
+const ralphyConfig = `project: {name: shop, language: TypeScript, framework: Unknown, description: ""}
 commands: {test: npm test, lint: "", build: npm run build}
 rules:
 boundaries:
@@ -133,6 +133,22 @@ func TestDetectedChecks(t *testing.T) {
 	}
 }
 
+func TestNewNodeProjectGetsItsDependencies(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		check, config string
+		installs      bool
+	}{{"npm test", "", true}, {"npm test", `setup: ""`, false}, {"go test ./...", "", false}} {
+		f, err := prd.Parse("PRD.md", []byte("- [ ] Start\n## Verification Commands\n- `"+c.check+"`\n"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := load(t, files{project.ConfigPath: c.config}).SetupFor(f); strings.Contains(got, "npm install") != c.installs {
+			t.Errorf("%+v: set-up is %q", c, got)
+		}
+	}
+}
+
 func TestExists(t *testing.T) {
 	t.Parallel()
 	full := files{
@@ -151,6 +167,7 @@ func TestExists(t *testing.T) {
 		"go test -race ./...":           {false, true},
 		"go test ./limiter/...":         {false, false},
 		"go build -o ./bin/x ./pkg":     {false, true},
+		"npm ci":                        {false, true},
 		"cargo test":                    {false, true},
 		"python3 -m pytest -q":          {false, true},
 		"pytest tests/test_b.py::test":  {false, false},

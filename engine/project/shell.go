@@ -101,11 +101,18 @@ func (c call) hasFlag(prefixes ...string) bool {
 	})
 }
 
+// installsManifest reports whether the call installs what the nearest package.json lists.
+func (c call) installsManifest() bool {
+	_, operands := c.operands()
+	return slices.Contains(packageManagers, c.words[0]) && len(operands) == 1 && (operands[0] == "ci" || operands[0] == "install") &&
+		!c.hasFlag("--prefix", "--dir", "--cwd")
+}
+
 // packageScript returns the script of a package.json that the call runs. certain is false for
 // "yarn lint", which may also be a built-in command or an installed program.
 func (c call) packageScript() (dir, name string, certain bool) {
 	tool := c.words[0]
-	if !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, tool) || c.hasFlag("-w", "--workspace", "--filter", "-F", "-r", "--recursive") {
+	if !slices.Contains(packageManagers, tool) || c.hasFlag("-w", "--workspace", "--filter", "-F", "-r", "--recursive") {
 		return "", "", false
 	}
 	dir, operands := c.operands("--prefix", "--dir", "-C", "--cwd")
@@ -146,9 +153,10 @@ func (c call) makeTargets(fsys fs.FS) (dir string, m makefile, targets []string,
 }
 
 var (
-	shells       = []string{"sh", "bash", "dash", "zsh", "source", "."}
-	interpreters = []string{"node", "tsx", "ts-node", "bun", "deno", "python", "python3", "ruby", "perl", "php"}
-	scriptExts   = []string{".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".pl", ".php"}
+	packageManagers = []string{"npm", "pnpm", "yarn", "bun"}
+	shells          = []string{"sh", "bash", "dash", "zsh", "source", "."}
+	interpreters    = []string{"node", "tsx", "ts-node", "bun", "deno", "python", "python3", "ruby", "perl", "php"}
+	scriptExts      = []string{".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".pl", ".php"}
 )
 
 // scriptFile returns the file of the repository that the call runs, if any. direct is set when no
