@@ -26,7 +26,7 @@ func notifyCommand(a *app) *cobra.Command {
 		Long: "Send a notice about a build to its requester and to the webhooks.\n\n" +
 			"KIND is crashed, ci_failed, pr_ready, merged, needs_you or finished.\n" +
 			"It changes nothing in the build, and carries no buttons.",
-		Example: "  zoe notify ci_failed k3m9x2ab 41 https://ci.example.com/runs/7 'job unit is red'",
+		Example: "  zoe notify ci_failed k3m7x2ab 41 https://ci.example.com/runs/7 'job unit is red'",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			notice, err := parseNotice(args)
