@@ -358,12 +358,23 @@ func TestFullDiskIsNeverASuccess(t *testing.T) {
 	}
 }
 
-func TestSpareSupervisorDoesNotLinger(t *testing.T) {
+func TestSupervisorIsReusedWithoutLeaksAndDoesNotLinger(t *testing.T) {
 	var launcher attempt.Launcher
-	for range 3 {
+	descriptors, reused := map[string][]int{}, false
+	for range 12 {
 		r := newRun(t)
-		r.ok(launcher.Start(r.dir, shell(r.work, "true")))
-		r.end(attempt.Exited, 0)
+		r.ok(launcher.Start(r.dir, shell(r.work, "echo $PPID; ls /proc/$PPID/fd | wc -l")))
+		log := r.end(attempt.Exited, 0)
+		pid, count := log[0], must(strconv.Atoi(log[1][1:]))
+		descriptors[pid] = append(descriptors[pid], count)
+		reused = reused || len(descriptors[pid]) > 1
+		// Connections and pipes come and go while the program counts.
+		if count > descriptors[pid][0]+7 {
+			t.Fatalf("open descriptors grow: %v", descriptors[pid])
+		}
+	}
+	if !reused {
+		t.Error("every attempt started its own supervisor")
 	}
 	children := func() (pids string) {
 		for _, file := range must(filepath.Glob("/proc/[0-9]*/stat")) {

@@ -68,8 +68,8 @@ func (c *child) reap() {
 	}
 }
 
-// killAll ends every process of the attempt, and with them its output.
-func (c *child) killAll() {
+// killAll ends every process of the attempt, and with them its output. It reports whether all are gone.
+func (c *child) killAll() (gone bool) {
 	_ = unix.Kill(-c.pid, unix.SIGKILL)
 	// Usually that was all of them, so the process table is read only if some remain.
 	sweep, giveUp := time.Tick(sweepEvery), time.After(sweepLimit)
@@ -78,7 +78,7 @@ func (c *child) killAll() {
 		case <-sweep:
 			killDescendants()
 		case <-c.gone:
-			waiting = false
+			waiting, gone = false, true
 		case <-giveUp:
 			waiting = false
 		}
@@ -86,4 +86,5 @@ func (c *child) killAll() {
 	deadline := time.Now().Add(drainTime)
 	_ = c.stdout.SetReadDeadline(deadline)
 	_ = c.stderr.SetReadDeadline(deadline)
+	return gone
 }

@@ -34,6 +34,7 @@ type control struct {
 	listener *net.UnixListener
 	mu       sync.Mutex
 	watchers []*net.UnixConn
+	closed   bool
 }
 
 func listen(dir string) (*control, error) {
@@ -64,7 +65,9 @@ func (c *control) answer(conn *net.UnixConn, in *input, stop func()) {
 		return
 	}
 	c.mu.Lock()
-	c.watchers = append(c.watchers, conn)
+	if c.watchers = append(c.watchers, conn); c.closed {
+		_ = conn.Close()
+	}
 	c.mu.Unlock()
 	if r.Verb == stopVerb {
 		stop()
@@ -94,6 +97,7 @@ func (c *control) close() {
 	_ = c.listener.Close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.closed = true
 	for _, conn := range c.watchers {
 		_ = conn.Close()
 	}

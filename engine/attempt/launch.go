@@ -19,12 +19,12 @@ import (
 const Subcommand = "--supervise-attempt"
 
 const (
-	// spareLife covers the gap between the attempts of quick tasks. A slow task does not notice the start-up.
-	spareLife     = 500 * time.Millisecond
+	// idleLife covers the gap between one attempt and the next of the same build.
+	idleLife      = 500 * time.Millisecond
 	launchTimeout = time.Minute
 )
 
-// order is what a supervisor is told to do, and receipt its answer.
+// order is what a supervisor is told to do, and receipt its answer. A second receipt says that it is free again.
 type (
 	order struct {
 		Dir  string
@@ -33,12 +33,17 @@ type (
 	receipt struct{ Fault string }
 )
 
-// Launcher starts attempts. While they come in quick succession it keeps one supervisor started
-// ahead of need, which takes the binary's start-up off their path. The zero value is ready to use.
+// Launcher starts attempts. A supervisor whose attempt has ended stays for a moment to take the next,
+// which spares that one the binary's start-up. The zero value is ready to use.
 type Launcher struct {
-	mu    sync.Mutex
-	spare *os.File
-	last  time.Time
+	once sync.Once
+	idle chan *line
+}
+
+// line is the launcher's socket to one supervisor, which exits when it is closed and no attempt is running.
+type line struct {
+	*os.File
+	answers *json.Decoder
 }
 
 // Start starts an attempt in dir unless it holds one already. However many callers race, and
@@ -62,66 +67,50 @@ func (l *Launcher) Start(dir string, spec Spec) error {
 }
 
 func (l *Launcher) launch(o order) error {
-	defer l.prepareSpare()
-	if spare := l.takeSpare(); spare != nil && hand(spare, o) == nil {
-		return nil
+	l.once.Do(func() { l.idle = make(chan *line) })
+	select {
+	case supervisor := <-l.idle:
+		// It may have been killed while it waited.
+		if l.hand(supervisor, o) == nil {
+			return nil
+		}
+	default:
 	}
 	supervisor, err := spawn()
 	if err != nil {
 		return err
 	}
-	return hand(supervisor, o)
+	return l.hand(supervisor, o)
 }
 
-func hand(supervisor *os.File, o order) error {
-	defer supervisor.Close()
+func (l *Launcher) hand(supervisor *line, o order) error {
 	var r receipt
 	err := errors.Join(supervisor.SetDeadline(time.Now().Add(launchTimeout)), json.NewEncoder(supervisor).Encode(o))
 	if err == nil {
-		err = json.NewDecoder(supervisor).Decode(&r)
+		err = supervisor.answers.Decode(&r)
 	}
 	if err != nil {
-		return fmt.Errorf("the supervisor did not answer: %w", err)
+		return errors.Join(fmt.Errorf("the supervisor did not answer: %w", err), supervisor.Close())
 	}
 	if r.Fault != "" {
-		return errors.New(r.Fault)
+		return errors.Join(errors.New(r.Fault), supervisor.Close())
 	}
+	go l.offerWhenFree(supervisor)
 	return nil
 }
 
-func (l *Launcher) takeSpare() *os.File {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	spare := l.spare
-	l.spare = nil
-	return spare
-}
-
-func (l *Launcher) prepareSpare() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	previous := l.last
-	l.last = time.Now()
-	if l.spare != nil || l.last.Sub(previous) > spareLife {
-		return
-	}
-	spare, err := spawn()
-	if err != nil {
-		return // The next launch meets the same fault and reports it.
-	}
-	l.spare = spare
-	time.AfterFunc(spareLife, func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.spare == spare {
-			l.spare = nil
-			_ = spare.Close()
+func (l *Launcher) offerWhenFree(supervisor *line) {
+	if supervisor.SetDeadline(time.Time{}) == nil && supervisor.answers.Decode(&receipt{}) == nil {
+		select {
+		case l.idle <- supervisor:
+			return
+		case <-time.After(idleLife):
 		}
-	})
+	}
+	_ = supervisor.Close()
 }
 
-// spawn starts a supervisor, which waits for its order on the returned socket and exits if that closes first.
-func spawn() (*os.File, error) {
+func spawn() (*line, error) {
 	self, err := executable()
 	if err != nil {
 		return nil, err
@@ -142,5 +131,5 @@ func spawn() (*os.File, error) {
 		return nil, errors.Join(err, ours.Close())
 	}
 	go cmd.Wait() //nolint:errcheck // This only reaps it: the exit file has the outcome.
-	return ours, nil
+	return &line{ours, json.NewDecoder(ours)}, nil
 }

@@ -127,6 +127,12 @@ func (m *loginMirror) sync() {
 	}
 }
 
+func (m *loginMirror) close() {
+	if m.sync(); m != nil {
+		_ = m.private.Close()
+	}
+}
+
 func (m *loginMirror) exchange() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -28,35 +28,47 @@ const (
 	checkEvery = 2 * time.Second
 )
 
-// Main is the supervisor. It reads its order from stdin and returns the process's exit status.
+// Main is the supervisor. It takes orders from stdin, one at a time, and returns the process's exit status.
 func Main(_ []string) int {
 	// The kernel sends a child its death signal when the thread that started it ends.
 	runtime.LockOSThread()
+	for orders := json.NewDecoder(os.Stdin); ; {
+		s := &supervisor{ending: make(chan Exit, 1), output: make(chan struct{}, 1)}
+		if orders.Decode(&s.order) != nil {
+			return 0
+		}
+		if !s.carryOut(os.Stdin) {
+			return 1
+		}
+	}
+}
+
+// carryOut sees one attempt through. It reports whether nothing is left of it, so that the process can take another.
+func (s *supervisor) carryOut(launcher io.Writer) (free bool) {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
+	defer signal.Stop(signals)
+	// The launcher may be dead by now, and the attempt does not need it.
+	answer := func(r receipt) { _ = json.NewEncoder(launcher).Encode(r) }
 
-	var o order
-	if json.NewDecoder(os.Stdin).Decode(&o) != nil {
-		return 2
+	s.redactor = redact.New(s.Spec.Secrets...)
+	if err := s.claim(launcher); errors.Is(err, errTaken) {
+		answer(receipt{})
+		return false
+	} else if err != nil {
+		answer(receipt{Fault: err.Error()})
+		return false
 	}
-	s := &supervisor{order: o, redactor: redact.New(o.Spec.Secrets...), ending: make(chan Exit, 1), output: make(chan struct{}, 1)}
-	err := s.claim(os.Stdin)
-	var r receipt
-	if err != nil && !errors.Is(err, errTaken) {
-		r.Fault = err.Error()
-	}
-	_ = json.NewEncoder(os.Stdin).Encode(r) // From here on the launcher may be dead.
-	if err != nil {
-		return 1
-	}
+	answer(receipt{})
 	defer s.lock.Close()
 	defer s.control.close()
 	exit := s.run(signals)
 	exit.At = time.Now()
-	if save(o.Dir, exitFile, exit) != nil {
-		return 1
+	if save(s.Dir, exitFile, exit) != nil || !s.cleared || exit.Reason == Lost {
+		return false
 	}
-	return 0
+	answer(receipt{})
+	return true
 }
 
 type supervisor struct {
@@ -71,6 +83,8 @@ type supervisor struct {
 	// ending holds the first reason to kill the program.
 	ending chan Exit
 	output chan struct{}
+	// cleared is set when every process of the attempt is known to be gone.
+	cleared bool
 }
 
 // claim makes the directory this supervisor's, or fails before anything has run.
@@ -108,7 +122,7 @@ func (s *supervisor) run(signals <-chan os.Signal) Exit {
 	if s.login, err = s.Spec.Private.create(s.redactor); err != nil {
 		return lost("preparing the agent's state: " + err.Error())
 	}
-	defer s.login.sync()
+	defer s.login.close()
 
 	child, err := startChild(s.Spec, s.marker)
 	if err != nil {
@@ -124,7 +138,8 @@ func (s *supervisor) run(signals <-chan os.Signal) Exit {
 	pumps.Go(func() { s.pump(Stderr, child.stderr) })
 
 	exit := s.watch(child, signals)
-	child.killAll()
+	s.cleared = child.killAll()
+	s.input.close()
 	pumps.Wait()
 	if err := s.log.close(); err != nil {
 		return lost("writing the log: " + err.Error())
@@ -173,6 +188,7 @@ func (s *supervisor) end(exit Exit) {
 
 // pump copies one of the program's streams to the log.
 func (s *supervisor) pump(stream Stream, from *os.File) {
+	defer from.Close()
 	lines := &lineSplitter{emit: func(line []byte) { s.record(stream, line) }}
 	redacted := s.redactor.Writer(lines)
 	buf := make([]byte, 64<<10)

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -42,7 +43,10 @@ func (s *Sandbox) Environ(w Workspace) map[string]string {
 
 // confine points tools at directories that exist inside.
 func (s *Sandbox) confine(env map[string]string, w Workspace) {
-	env["HOME"], env["GIT_CONFIG_NOSYSTEM"] = s.host().home, "1"
+	env["HOME"] = s.host().home
+	if slices.Contains(s.host().systemSecrets, systemGitConfig) {
+		env["GIT_CONFIG_NOSYSTEM"] = "1" // Git stops at settings that it cannot read.
+	}
 	if !w.cached() {
 		return
 	}

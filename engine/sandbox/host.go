@@ -3,6 +3,7 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +15,8 @@ import (
 // systemPaths are mounted read-only where they exist. The resolver's file is often a link into /run.
 const systemPaths = "/usr /bin /sbin /lib /lib32 /lib64 /etc /etc/resolv.conf /etc/hosts /etc/ssl/certs /nix/store /sys/devices/system/cpu"
 
+const systemGitConfig = "/etc/gitconfig"
+
 // spareHome stands in for a HOME that is unset or cannot be replaced by an empty directory.
 const spareHome = "/home/zoe"
 
@@ -24,14 +27,14 @@ type host struct {
 	home string
 	// hidden are the real paths of Zoe's own directories and of the configured repositories.
 	hidden []string
-	// rootOnly are files under /etc that Zoe can read but most users cannot.
-	rootOnly []string
-	tools    []tool
+	// systemSecrets are the files under /etc to hide.
+	systemSecrets []string
+	tools         []tool
 }
 
 func survey(cfg *config.Config) *host {
 	t := newTable()
-	h := &host{table: t, home: t.resolve(cfg.Env["HOME"]), rootOnly: privateSystemFiles()}
+	h := &host{table: t, home: t.resolve(cfg.Env["HOME"]), systemSecrets: privateSystemFiles()}
 	for path := range strings.FieldsSeq(systemPaths) {
 		t.add(path, shown)
 	}
@@ -60,20 +63,27 @@ func survey(cfg *config.Config) *host {
 	return h
 }
 
-// privateSystemFiles matters to root, who owns /etc/shadow and the host's keys and so needs no
-// capability to read them. The system's git and npm settings are listed because they can hold tokens.
+// privateSystemFiles lists what /etc must not show: tool settings that hold a login, and files that
+// most users cannot read. Root owns /etc/shadow and the host's keys, so it needs no capability for those.
 func privateSystemFiles() []string {
-	paths := []string{"/etc/gitconfig", "/etc/npmrc", "/etc/environment"}
-	candidates, _ := filepath.Glob("/etc/*")
-	nested, _ := filepath.Glob("/etc/*/*")
-	for _, path := range slices.Concat(candidates, nested) {
-		info, err := os.Lstat(path)
-		if err == nil && info.Mode()&0o004 == 0 && info.Size() > 0 && unix.Access(path, unix.R_OK) == nil {
+	var paths []string
+	login := regexp.MustCompile(`(?i)_auth|token|password|secret|extraheader|_key=|://[^/\s]+@`)
+	for _, path := range []string{systemGitConfig, "/etc/npmrc", "/etc/pip.conf", "/etc/environment"} {
+		if data, _ := os.ReadFile(path); login.Match(data) {
 			paths = append(paths, path)
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool {
-		info, err := os.Stat(path)
-		return err != nil || info.Size() == 0
-	})
+	top, _ := filepath.Glob("/etc/*")
+	nested, _ := filepath.Glob("/etc/*/*")
+	for _, path := range slices.Concat(top, nested) {
+		info, err := os.Lstat(path)
+		if err != nil || info.Mode()&0o004 != 0 || info.Size() == 0 || unix.Access(path, unix.R_OK) != nil {
+			continue
+		}
+		// Every mount costs time, and an empty directory has nothing to hide.
+		if entries, err := os.ReadDir(path); err != nil || len(entries) > 0 {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

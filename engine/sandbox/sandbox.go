@@ -99,7 +99,7 @@ func (s *Sandbox) mounts(r Request) *table {
 	if source := t.hide(w.Source); source != "" {
 		hidden = append(hidden, source)
 	}
-	for _, path := range slices.Concat(h.rootOnly, s.cfg.Files) {
+	for _, path := range slices.Concat(h.systemSecrets, s.cfg.Files) {
 		t.hide(path)
 	}
 	for _, tool := range h.tools {
