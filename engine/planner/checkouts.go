@@ -100,6 +100,10 @@ func (c *checkouts) attach(ctx context.Context, tree string, uploads []work.Uplo
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return err
 	}
+	// Gemini refuses to open a file that git ignores, and many repositories ignore logs and images.
+	if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("!*\n"), 0o600); err != nil {
+		return err
+	}
 	for i, upload := range uploads {
 		data, err := c.store.Upload(ctx, upload.ID)
 		if err != nil {

@@ -110,7 +110,7 @@ func TestCheckoutIsSharedByRequestsAndFewAreKept(t *testing.T) {
 		_, err := os.Stat(filepath.Dir(first))
 		return err != nil
 	})
-	if links, _ := filepath.Glob(filepath.Join(o.Data, "repos/*/worktrees/*")); len(links) != 4 {
+	if links, _ := filepath.Glob(filepath.Join(o.Data, "repos", "*", "worktrees", "*")); len(links) != 4 {
 		t.Errorf("the clone has the worktrees %q, want 4", links)
 	}
 }
