@@ -36,7 +36,7 @@ real-tools:
 lint:
 	@scripts/need.sh go cc
 	@scripts/go-tool.sh $(GOLANGCI_LINT) $(SQLC)
-	go vet -tags real,soak ./...
+	go vet -tags real,soak,bench ./...
 	.tools/bin/golangci-lint run --allow-serial-runners ./...
 	.tools/bin/sqlc diff
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
@@ -46,9 +46,10 @@ generate:
 	.tools/bin/sqlc generate
 
 bench: build
-	@scripts/need.sh git bwrap npm which
+	@scripts/need.sh git bwrap npm which initdb
 	@scripts/npm-tools.sh
 	go run ./internal/bench
+	ZOE_TEST_BINARY=$(CURDIR)/bin/zoe go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 0 ./cmd/zoe
 
 soak:
 	@scripts/need.sh go cc git bwrap

@@ -23,7 +23,7 @@ const chatPRD = "# Greeting\n\n## Tasks\n\n- [ ] Write the greeting\n- [ ] Show 
 // room is an installation of Zoe and one chat platform, on which ana and bob are admitted.
 type room struct {
 	*chattest.Chat
-	t        *testing.T
+	t        testing.TB
 	z        *zoetest.Zoe
 	repo     *zoetest.Repo
 	service  *zoetest.Process
@@ -32,7 +32,7 @@ type room struct {
 }
 
 // newRooms makes one installation that serves all the platforms. It is not started yet.
-func newRooms(t *testing.T, platforms ...chat.Platform) []*room {
+func newRooms(t testing.TB, platforms ...chat.Platform) []*room {
 	var rooms []*room
 	var users []string
 	// The servers come first, so that they outlive Zoe.

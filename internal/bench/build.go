@@ -103,26 +103,40 @@ while read -r title; do
 	git commit -qm "$title"
 done <titles.txt`
 
+// aboveLoop returns what each of n instant tasks costs above the shell loop, in milliseconds.
+func (b *bench) aboveLoop(ctx context.Context, n, files int, goal func(cost float64) string) (float64, error) {
+	w := workload{tasks: slices.Repeat([]task{{weight: 1}}, n), files: files}
+	var titles strings.Builder
+	for i := range n {
+		titles.WriteString(w.title(i) + "\n")
+	}
+	loop, err := b.measure(ctx, w, contender{file: "titles.txt", text: titles.String(), command: []string{"sh", "-c", shellLoop, "sh", w.checkCommand()}, result: "main"})
+	if err != nil {
+		return 0, err
+	}
+	took, err := b.zoeBuild(ctx, w)
+	if err != nil {
+		return 0, err
+	}
+	cost := (took - loop).Seconds() * 1000 / float64(n)
+	row(fmt.Sprintf("%d tasks", n), "%6.2f s, loop %6.2f s: %.0f ms a task %s", took.Seconds(), loop.Seconds(), cost, goal(cost))
+	return cost, nil
+}
+
 func overhead(ctx context.Context, b *bench) error {
 	var costs []float64
 	for _, n := range []int{sized(b, 20, 5), sized(b, 2000, 20)} {
-		w := workload{tasks: slices.Repeat([]task{{weight: 1}}, n)}
-		var titles strings.Builder
-		for i := range n {
-			titles.WriteString(w.title(i) + "\n")
-		}
-		loop, err := b.measure(ctx, w, contender{file: "titles.txt", text: titles.String(), command: []string{"sh", "-c", shellLoop, "sh", w.checkCommand()}, result: "main"})
+		cost, err := b.aboveLoop(ctx, n, 0, func(cost float64) string { return b.target(cost <= 60, "60 ms") })
 		if err != nil {
 			return err
 		}
-		took, err := b.zoeBuild(ctx, w)
-		if err != nil {
-			return err
-		}
-		cost := (took - loop).Seconds() * 1000 / float64(n)
 		costs = append(costs, cost)
-		row(fmt.Sprintf("%d tasks", n), "%6.2f s, loop %6.2f s: %.0f ms a task %s", took.Seconds(), loop.Seconds(), cost, b.target(cost <= 60, "60 ms"))
 	}
 	row("cost a task, many over few", "%.2fx %s", costs[1]/costs[0], b.target(costs[1] <= 1.1*costs[0], "1.10x"))
 	return nil
+}
+
+func hugeRepository(ctx context.Context, b *bench) error {
+	_, err := b.aboveLoop(ctx, sized(b, 20, 5), sized(b, 50_000, 200), func(float64) string { return "(checkouts included)" })
+	return err
 }

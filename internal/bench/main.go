@@ -31,6 +31,7 @@ var groups = []group{
 	{"check", "a check that takes 2 seconds", slowCheck},
 	{"files", "a repository of 5,000 files", largeRepository},
 	{"overhead", "instant tasks one at a time, beside a shell loop", overhead},
+	{"huge", "the same in a repository of 50,000 files", hugeRepository},
 }
 
 type bench struct {
