@@ -32,7 +32,7 @@ func claude() cli {
 
 func prepareClaude(c *call) error {
 	c.add("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--effort", c.effort)
-	c.option("--model", c.model)
+	c.addModel()
 	c.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"], c.env["DISABLE_AUTOUPDATER"] = "1", "1"
 	// A subscription's token comes before a key, as a login file does.
 	if c.env["CLAUDE_CODE_OAUTH_TOKEN"] != "" && !slices.Contains(c.profile.Env, "ANTHROPIC_API_KEY") {

@@ -152,10 +152,10 @@ func (c *call) privatePath(name string) string {
 
 func (c *call) add(args ...string) { c.argv = append(c.argv, args...) }
 
-// option adds a flag unless its value is empty.
-func (c *call) option(flag, value string) {
-	if value != "" {
-		c.add(flag, value)
+// addModel names the model, unless the CLI is to choose.
+func (c *call) addModel() {
+	if c.model != "" {
+		c.add("--model", c.model)
 	}
 }
 

@@ -49,7 +49,7 @@ func prepareCodex(c *call) error {
 		mode = "read-only"
 	}
 	c.add("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", mode)
-	c.option("--model", c.model)
+	c.addModel()
 	settings := []string{
 		"approval_policy=never", "model_reasoning_effort=" + c.effort, "check_for_update_on_startup=false", "analytics.enabled=false",
 		"features.plugins=false", "features.apps=false", "sandbox_workspace_write.network_access=true",

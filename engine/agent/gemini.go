@@ -58,7 +58,7 @@ func prepareGemini(c *call) error {
 	// Without the second it starts Node twice.
 	c.env["NO_BROWSER"], c.env["GEMINI_CLI_NO_RELAUNCH"] = "true", "true"
 	c.add("--output-format", "stream-json", "--skip-trust")
-	c.option("--model", c.model)
+	c.addModel()
 	if c.Workspace.ReadOnly {
 		c.add("--policy", c.write("read-only.toml", geminiReadOnly), "--approval-mode", "default")
 		// Headless, it either trusts its directory, hooks and .env included, or refuses to start.

@@ -42,7 +42,7 @@ func prepareOpenCode(c *call) error {
 		c.env["ANTHROPIC_BASE_URL"] = strings.TrimSuffix(gateway, "/v1") + "/v1"
 	}
 	c.add("run", "--format", "json", "--title", "zoe", "--variant", c.effort, "--print-logs", "--log-level", "ERROR")
-	c.option("--model", c.model)
+	c.addModel()
 	if c.Workspace.ReadOnly {
 		// Its plan agent can still run commands.
 		c.env["OPENCODE_PERMISSION"] = toJSON(object{

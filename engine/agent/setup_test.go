@@ -29,7 +29,7 @@ type site struct {
 func newSite(t testing.TB, tools ...string) *site {
 	t.Helper()
 	root := t.TempDir()
-	s := &site{TB: t, root: root, cfg: config.Default(filepath.Join(root, "home/.local/state/zoe")), redactor: redact.New()}
+	s := &site{TB: t, root: root, cfg: config.Default(root + "/home/.local/state/zoe"), redactor: redact.New()}
 	s.cfg.Dir = s.path("home/.config/zoe")
 	s.cfg.Env = map[string]string{"HOME": s.path("home"), "PATH": s.path("bin")}
 	for _, tool := range append(tools, "bwrap", "sh", "git", "cat", "sleep") {

@@ -129,7 +129,7 @@ const untilReleased = "until [ -e go ]; do sleep 0.01; done; "
 // zoe starts a process that launches the attempt when launch is called.
 func (r run) zoe(program, script string, wrapper ...string) (cmd *exec.Cmd, launch func(), out *bytes.Buffer) {
 	r.Helper()
-	argv := append(wrapper, program, launchArgument, r.dir, script)
+	argv := slices.Concat(wrapper, []string{program, launchArgument, r.dir, script})
 	cmd = exec.CommandContext(r.Context(), argv[0], argv[1:]...)
 	cmd.Dir, cmd.SysProcAttr = r.work, &syscall.SysProcAttr{Setpgid: true}
 	stdin, ready := must(cmd.StdinPipe()), make(chan struct{})

@@ -52,7 +52,8 @@ type logWriter struct {
 
 func createLog(dir string) (*logWriter, error) {
 	w := &logWriter{dir: dir, buf: bufio.NewWriterSize(nil, 64<<10)}
-	return w, w.open()
+	err := w.open()
+	return w, err
 }
 
 func (w *logWriter) open() (err error) {

@@ -111,7 +111,8 @@ func mirrorLogin(l Login, private *os.Root, r *redact.Redactor) (*loginMirror, e
 		return nil, err
 	}
 	m := &loginMirror{Login: l, private: private, redactor: r}
-	return m, m.exchange()
+	err = m.exchange()
+	return m, err
 }
 
 func (m *loginMirror) ticks() <-chan time.Time {

@@ -61,7 +61,7 @@ func (s *Sandbox) confine(env map[string]string, w Workspace) {
 	env["PATH"] += ":" + filepath.Join(w.Cache, "go", "bin")
 	// With a read-only Python, pip installs for the user. Moving that place would hide what the
 	// user has installed there already.
-	if own, _ := filepath.Glob(filepath.Join(env["HOME"], ".local/lib/python3*")); len(own) == 0 {
+	if own, _ := filepath.Glob(filepath.Join(env["HOME"], ".local", "lib", "python3*")); len(own) == 0 {
 		env["PYTHONUSERBASE"] = filepath.Join(w.Cache, "python")
 		env["PATH"] += ":" + filepath.Join(w.Cache, "python", "bin")
 	}

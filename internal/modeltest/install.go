@@ -63,7 +63,7 @@ stream_max_retries = 0
 		t.Fatalf("no pinned CLI is called %q", name)
 	}
 	_, source, _, _ := runtime.Caller(0)
-	links := map[string]string{name: filepath.Join(source, "../../../tools/npm/node_modules", program)}
+	links := map[string]string{name: filepath.Join(filepath.Dir(source), "..", "..", "tools", "npm", "node_modules", program)}
 	if _, err := os.Stat(links[name]); err != nil {
 		t.Fatalf("%v: make test-real installs the pinned CLIs", err)
 	}
