@@ -36,7 +36,7 @@ func TestRealMentionToMergedOnGitea(t *testing.T) {
 	first := r.Await("PR 1 is ready", private)
 	wantAll(t, first.Text, "CI green", "1 finding fixed")
 
-	repo.ReviewLine(1, "bob", "", "T1.txt", 1, "Greet in French too", false)
+	repo.ReviewLine(1, "bob", "One thing", "T1.txt", 1, "Greet in French too", false)
 	repo.RunJob(true, "ok")
 	ready := r.Await("PR 1 is ready", private, chattest.After(first), chattest.WithButton("Merge"))
 	wantAll(t, r.z.Prompt("F1", 1), "At T1.txt:1: Greet in French too")

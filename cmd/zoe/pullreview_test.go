@@ -31,10 +31,11 @@ func TestReviewOfAnyonesChanges(t *testing.T) {
 
 	runs := s.Count("review")
 	for target, want := range map[string]string{
-		"7": "reading pull request 7", hub.URL + "/acme/other/pull/1": "not this repository", "nonsense": "no pull request, build, branch or commit", "HEAD..HEAD": "no committed changes",
+		"7": "reading pull request 7", hub.URL + "/acme/other/pull/1": "not this repository", "nonsense": "no pull request, build, branch or commit",
 	} {
-		wantAll(t, s.Expect(1, "review", target).Stderr, want)
+		wantAll(t, s.Expect(2, "review", target).Stderr, want)
 	}
+	wantAll(t, s.Expect(1, "review", "HEAD..HEAD").Stderr, "no committed changes")
 	if s.Count("review") != runs {
 		t.Error("an agent ran with nothing to review")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"zoe/engine/review"
 	"zoe/work"
 )
 
@@ -21,7 +22,7 @@ func reviewCommand(a *app) *cobra.Command {
 		Long: "Have up to three agents review a pull request (a number or URL), a build, a commit, a branch or a range\n" +
 			"such as main..topic. With none of these, they review the commits that the default branch lacks.\n" +
 			"The report is printed. Nothing is changed, and nothing is posted.\n\n" +
-			"Exit status: 0 when no finding blocks, 1 when one does or nobody reviewed.",
+			"Exit status: 0 when no finding blocks, 1 when one does or nobody reviewed, 2 for bad input.",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				request.Target, request.Text = args[0], strings.Join(args[1:], " ")
@@ -41,18 +42,26 @@ func reviewCommand(a *app) *cobra.Command {
 	return cmd
 }
 
+// repoToReview returns the repository that holds the target, having made sure that it does.
 func (a *app) repoToReview(ctx context.Context, request work.Request) (string, error) {
 	if build, err := a.store.Build(ctx, request.Target); err == nil {
 		return build.Repo, nil
 	}
-	if _, err := os.Stat(request.Repo); err != nil && strings.Contains(request.Repo, ":") {
-		return request.Repo, refuseLogin(request.Repo)
+	repo := request.Repo
+	if _, err := os.Stat(repo); err == nil || !strings.Contains(repo, ":") {
+		checkout, err := a.clones.Checkout(ctx, repo)
+		if err != nil {
+			return "", fmt.Errorf("%w\nRun this in a repository, or give --repo", err)
+		}
+		repo = checkout.Root
+	} else if err := refuseLogin(repo); err != nil {
+		return "", err
 	}
-	checkout, err := a.clones.Checkout(ctx, request.Repo)
-	if err != nil {
-		return "", fmt.Errorf("%w\nRun this in a repository, or give --repo", err)
+	clone, err := a.clones.Open(ctx, repo)
+	if err == nil {
+		_, err = review.Finder{Clones: a.clones, Clone: clone, Forges: a.forges}.Find(ctx, request.Target)
 	}
-	return checkout.Root, nil
+	return repo, err
 }
 
 func (a *app) review(ctx context.Context, cmd *cobra.Command, request work.Request) error {

@@ -118,18 +118,19 @@ func (f fixture) same(want, got any) {
 // conform runs what every forge must do. Each site serves at most three items a page.
 func conform(t *testing.T, newSite func(*testing.T) site) {
 	for name, test := range map[string]func(fixture){
-		"a pull request is found again by its branch": findsPull,
-		"a description can be replaced":               describes,
-		"checks are per commit, and the latest wins":  readsChecks,
-		"comments of every kind are listed":           readsComments,
-		"a review lands on its lines":                 postsReview,
-		"a line outside the diff loses no review":     postsReviewWithBadLine,
-		"write access is told from read access":       knowsAccess,
-		"a merge is bound to the head":                mergesOnlyHead,
-		"an administrator does not bypass protection": respectsProtection,
-		"a conflict is not merged":                    refusesConflict,
-		"git gets the token":                          authenticatesGit,
-		"a bad token is named":                        explainsBadToken,
+		"a pull request is found again by its branch":  findsPull,
+		"a description can be replaced":                describes,
+		"checks are per commit, and the latest wins":   readsChecks,
+		"comments of every kind are listed":            readsComments,
+		"a review lands on its lines":                  postsReview,
+		"a line outside the diff loses no review":      postsReviewWithBadLine,
+		"the owner's unsubmitted review is left alone": sparesDraft,
+		"write access is told from read access":        knowsAccess,
+		"a merge is bound to the head":                 mergesOnlyHead,
+		"an administrator does not bypass protection":  respectsProtection,
+		"a conflict is not merged":                     refusesConflict,
+		"git gets the token":                           authenticatesGit,
+		"a bad token is named":                         explainsBadToken,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -208,6 +209,13 @@ func postsReviewWithBadLine(f fixture) {
 	f.must(f.forge.Review(f.Context(), p.Number, forge.Review{Commit: p.Head, Body: "Summary",
 		Lines: []forge.Line{{Path: "list.txt", Line: 1, Body: "Here"}, {Path: "list.txt", Line: 25, Body: "Far"}, {Path: "gone.txt", Line: 99, Body: "Nowhere"}}}))
 	f.same([]string{"review ana :0 Summary"}, slices.DeleteFunc(f.comments(p.Number), func(row string) bool { return strings.HasPrefix(row, "line ") }))
+}
+
+func sparesDraft(f fixture) {
+	p := f.open("work")
+	f.site.ReviewLine(p.Number, "ana", "Half written", "list.txt", 1, "Not sure", true)
+	f.must(f.forge.Review(f.Context(), p.Number, forge.Review{Commit: p.Head, Body: "Summary", Lines: []forge.Line{{Path: "list.txt", Line: 1, Body: "Here"}}}))
+	f.same([]string{"remark ana :0 Summary"}, f.comments(p.Number))
 }
 
 func knowsAccess(f fixture) {

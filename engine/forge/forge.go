@@ -132,7 +132,8 @@ const (
 // a pull request's author do so.
 type Review struct {
 	Commit string
-	// Body must stand alone: if the service refuses a line, only Body is posted.
+	// Body must stand alone: if the service refuses a line, only Body is posted. While the token's
+	// owner has a review of their own half written, it is posted as a Remark.
 	Body  string
 	Lines []Line
 }

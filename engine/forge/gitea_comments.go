@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"code.gitea.io/sdk/gitea"
 )
@@ -25,9 +26,7 @@ func (g *giteaRepo) Comments(ctx context.Context, number int) ([]Comment, error)
 	for _, c := range remarks {
 		add(Comment{ID: "c", Kind: Remark, Body: c.Body, URL: c.HTMLURL}, c.ID, c.Poster)
 	}
-	reviews, err := giteaPages("reading reviews", func(page gitea.ListOptions) ([]*gitea.PullReview, *gitea.Response, error) {
-		return g.api(ctx).ListPullReviews(g.owner, g.name, int64(number), gitea.ListPullReviewsOptions{ListOptions: page})
-	})
+	reviews, err := g.reviews(ctx, number)
 	if err != nil {
 		return nil, err
 	}
@@ -54,15 +53,31 @@ func (g *giteaRepo) Comments(ctx context.Context, number int) ([]Comment, error)
 	return comments, nil
 }
 
+func (g *giteaRepo) reviews(ctx context.Context, number int) ([]*gitea.PullReview, error) {
+	return giteaPages("reading reviews", func(page gitea.ListOptions) ([]*gitea.PullReview, *gitea.Response, error) {
+		return g.api(ctx).ListPullReviews(g.owner, g.name, int64(number), gitea.ListPullReviewsOptions{ListOptions: page})
+	})
+}
+
 func (g *giteaRepo) Review(ctx context.Context, number int, r Review) error {
+	reviews, err := g.reviews(ctx, number)
+	if err != nil {
+		return err
+	}
+	// Gitea would submit the owner's draft as part of this review.
+	if slices.ContainsFunc(reviews, func(r *gitea.PullReview) bool { return r.State == gitea.ReviewStatePending }) {
+		_, resp, err := g.api(ctx).CreateIssueComment(g.owner, g.name, int64(number), gitea.CreateIssueCommentOption{Body: r.Body})
+		return giteaError("posting the review", resp, err)
+	}
 	request := gitea.CreatePullReviewOptions{State: gitea.ReviewStateComment, CommitID: r.Commit, Body: r.Body}
 	for _, l := range r.Lines {
 		request.Comments = append(request.Comments, gitea.CreatePullReviewComment{Path: l.Path, NewLineNum: int64(l.Line), Body: l.Body})
 	}
 	_, resp, err := g.api(ctx).CreatePullReview(g.owner, g.name, int64(number), request)
-	// Gitea answers 500 for a line that it cannot place.
+	// A line that Gitea cannot place may be answered with a 500.
 	if status := giteaStatus(resp); len(r.Lines) > 0 && (status == http.StatusUnprocessableEntity || status == http.StatusInternalServerError) {
-		return g.Review(ctx, number, Review{Commit: r.Commit, Body: r.Body})
+		request.Comments = nil
+		_, resp, err = g.api(ctx).CreatePullReview(g.owner, g.name, int64(number), request)
 	}
 	return giteaError("posting the review", resp, err)
 }

@@ -56,9 +56,12 @@ func (g *githubRepo) Review(ctx context.Context, number int, r Review) error {
 		request.Comments = append(request.Comments, &github.DraftReviewComment{Path: &l.Path, Line: &l.Line, Side: new("RIGHT"), Body: &l.Body})
 	}
 	_, _, err := g.api.PullRequests.CreateReview(ctx, g.owner, g.name, number, request)
-	if githubStatus(err) == http.StatusUnprocessableEntity && len(r.Lines) > 0 {
-		// One line outside GitHub's own diff fails the whole review.
+	switch {
+	case githubStatus(err) != http.StatusUnprocessableEntity:
+	case len(r.Lines) > 0: // one line outside GitHub's own diff fails the whole review
 		return g.Review(ctx, number, Review{Commit: r.Commit, Body: r.Body})
+	default:
+		_, _, err = g.api.Issues.CreateComment(ctx, g.owner, g.name, number, github.IssueCommentRequest{Body: r.Body})
 	}
 	return githubError("posting the review", err)
 }

@@ -95,7 +95,7 @@ func (s *step) post(ctx context.Context, r forge.Review) error {
 		return err
 	}
 	mark, _, _ := strings.Cut(r.Body, "\n")
-	if slices.ContainsFunc(comments, func(c forge.Comment) bool { return c.Kind != forge.Remark && strings.HasPrefix(c.Body, mark) }) {
+	if slices.ContainsFunc(comments, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, mark) }) {
 		return nil
 	}
 	return s.forge.Review(ctx, s.pull.Number, r)

@@ -41,7 +41,7 @@ var (
 
 // Find reads a target: a pull request's number or URL, a range A..B, a commit, or a branch.
 func (f Finder) Find(ctx context.Context, target string) (Change, error) {
-	if m := pullTarget().FindStringSubmatch(target); m != nil && (m[1] != "" || strings.HasSuffix(target, m[2])) {
+	if m := pullTarget().FindStringSubmatch(target); len(m) > 2 && (m[1] != "" || strings.HasSuffix(target, m[2])) {
 		number, _ := strconv.Atoi(m[2])
 		return f.pull(ctx, m[1], number)
 	}

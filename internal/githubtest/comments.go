@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 	"unicode/utf8"
 )
@@ -53,6 +54,13 @@ func (s *Server) listRemarks(r request, p *Pull) (int, any) {
 	return http.StatusOK, s.page(r, all)
 }
 
+func (s *Server) postRemark(r request, p *Pull) (int, any) {
+	c := Comment{Author: Login, id: s.nextID()}
+	_ = json.Unmarshal(r.body, &c)
+	p.Remarks, p.updated = append(p.Remarks, c), time.Now()
+	return http.StatusCreated, s.writing(p, c.id, Login, c.Body)
+}
+
 func (s *Server) listReviews(r request, p *Pull) (int, any) {
 	var all []object
 	for _, review := range p.Reviews {
@@ -84,6 +92,8 @@ func (s *Server) postReview(r request, p *Pull) (int, any) {
 	_ = json.Unmarshal(r.body, &in)
 	review := Review{Author: Login, State: "COMMENTED", Body: in.Body, Commit: in.Commit, Lines: in.Comments}
 	switch {
+	case slices.ContainsFunc(p.Reviews, func(r Review) bool { return r.State == "PENDING" && r.Author == Login }):
+		return refusal(http.StatusUnprocessableEntity, "Unprocessable Entity", "User can only have one pending review per pull request")
 	case in.Event == "":
 		review.State = "PENDING"
 	case in.Event != "COMMENT":

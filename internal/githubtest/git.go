@@ -56,7 +56,7 @@ func (s *Server) Git(args ...string) string {
 
 // Head returns a branch's commit, or nothing if there is no such branch.
 func (s *Server) Head(branch string) string {
-	commit, _ := os.ReadFile(filepath.Join(s.Dir, "refs/heads", branch)) // refs are never packed here
+	commit, _ := os.ReadFile(filepath.Join(s.Dir, "refs", "heads", branch)) // refs are never packed here
 	return strings.TrimSpace(string(commit))
 }
 

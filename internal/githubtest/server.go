@@ -98,6 +98,7 @@ func New(t testing.TB, files map[string]string) *Server {
 		"PATCH /pulls/{number}": s.withPull(s.editPull), "PUT /pulls/{number}/merge": s.withPull(s.mergePull),
 		"GET /pulls/{number}/reviews": s.withPull(s.listReviews), "POST /pulls/{number}/reviews": s.withPull(s.postReview),
 		"GET /pulls/{number}/comments": s.withPull(s.listLines), "GET /issues/{number}/comments": s.withPull(s.listRemarks),
+		"POST /issues/{number}/comments": s.withPull(s.postRemark),
 
 		"GET /commits/{ref}/check-runs": s.checkRuns, "GET /commits/{ref}/status": s.statuses,
 		"GET /check-runs/{id}/annotations": s.annotations, "GET /actions/runs": s.workflowRuns,
