@@ -29,12 +29,12 @@ func TestRealDashboardFollowsABuildAndKeepsHTMLAsText(t *testing.T) {
 	build := s.Start("build")
 	s.WaitForRun("T1", 1)
 	b.WaitForText("Shop")
-	b.Do(chromedp.Reload()) // the next refresh is now furthest away, and cannot take the link from under the click
 	b.Click(".lead a")
 	b.WaitForText("T1 Escape " + markup)
 	harmless()
 	b.Screenshot("running")
 	b.Click(".lead a")
+	task := b.Eval("location")
 	b.Click(".runs summary a")
 	b.WaitForText("first " + markup)
 	s.Release("more")
@@ -45,7 +45,7 @@ func TestRealDashboardFollowsABuildAndKeepsHTMLAsText(t *testing.T) {
 	if result := build.Wait(); result.Code != 0 {
 		t.Fatal(result.Output())
 	}
-	b.Do(chromedp.NavigateBack(), chromedp.Reload())
+	b.Do(chromedp.Navigate(task))
 	b.WaitForText("+" + markup)
 	harmless()
 	b.Screenshot("landed")

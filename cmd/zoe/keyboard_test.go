@@ -42,7 +42,7 @@ func TestRealSetupAtAKeyboard(t *testing.T) {
 	answer("Connect which platform?", "Down", "Down", "Enter")
 	answer("Bot token", "1:mistyped", "Enter")
 	answer("What now?", "Enter")
-	answer("Bot token", telegramtest.Token)
+	answer("keeps the present", telegramtest.Token)
 	answer("*****", "Enter")
 	answer("Not now", "Enter")
 	answer("this code:")
@@ -50,5 +50,8 @@ func TestRealSetupAtAKeyboard(t *testing.T) {
 	people.DM(ana, regexp.MustCompile(`this code:\s+(\w+)`).FindStringSubmatch(screen)[1])
 	answer("Telegram (connected)", "Enter")
 	answer("No faults.")
+	if strings.Contains(screen, "┃") {
+		t.Error("an answered question is still drawn")
+	}
 	s.wantText(s.dotenv(), "ZOE_AGENT=standin", "ZOE_REPO="+s.repo.Path, telegramtest.Token, "ZOE_USERS="+ana.Key())
 }

@@ -13,7 +13,7 @@ func TestRunStartsTheMostThatTheSettingsAllow(t *testing.T) {
 		t.Parallel()
 		run := zoetest.New(t).Start("run")
 		run.WaitForOutput("No agent CLI is installed and no repository is set, so this runs `zoe tour`")
-		run.WaitForOutput("Question 1")
+		run.WaitForOutput("This tour adds")
 	})
 	t.Run("the terminal chat", func(t *testing.T) {
 		s := newShop(t, "", "T1 Mend the till")

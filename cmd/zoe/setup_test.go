@@ -127,7 +127,7 @@ func TestSetupAsksForTheForgesToken(t *testing.T) {
 	github := githubtest.New(t, map[string]string{"README.md": "hello"})
 	s.Setenv("ZOE_REPO", "")
 	s.Setenv("GITHUB_API_URL", github.Config().GitHubAPIURL)
-	result := s.typeAll(github.Remote(), githubtest.Token, "none")
+	result := s.typeAll(github.Remote(), "mistyped-token", "try again", github.Remote(), githubtest.Token, "none")
 	s.wantText(result.Stdout, "there is no token", "the token may push", "zoe chat")
 	s.wantText(s.dotenv(), "ZOE_REPO="+github.Remote(), "GITHUB_TOKEN="+githubtest.Token)
 }

@@ -12,7 +12,7 @@ import (
 	"charm.land/lipgloss/v2"
 )
 
-// keyboard asks in a terminal, and leaves each answer behind as one line.
+// keyboard asks in a terminal, and leaves each choice behind as one line.
 type keyboard struct{ in, out *os.File }
 
 func (k keyboard) run(ctx context.Context, field huh.Field) error {
@@ -35,8 +35,8 @@ func theme(dark bool) *huh.Styles {
 	return styles
 }
 
-func (k keyboard) echo(answer string) {
-	_, _ = lipgloss.Fprintln(k.out, lipgloss.NewStyle().Foreground(lipgloss.Blue).Render("> "+answer))
+func (k keyboard) echo(question, answer string) {
+	_, _ = lipgloss.Fprintln(k.out, question, lipgloss.NewStyle().Foreground(lipgloss.Blue).Render(answer))
 }
 
 func (k keyboard) line(ctx context.Context, question, preset string) (string, error) {
@@ -64,7 +64,7 @@ func (k keyboard) choose(ctx context.Context, question string, choices []string,
 	chosen := preset
 	err := k.run(ctx, huh.NewSelect[int]().Title(question).Options(options...).Value(&chosen))
 	if err == nil {
-		k.echo(choices[chosen])
+		k.echo(question, choices[chosen])
 	}
 	return chosen, err
 }

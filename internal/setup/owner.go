@@ -33,8 +33,9 @@ func (f *form) admit(ctx context.Context, g guide) error {
 	if slices.ContainsFunc(f.cfg.Users, func(key string) bool { return strings.HasPrefix(key, prefix) }) {
 		preset = len(choices) - 1
 	}
+	f.say("Zoe answers only the people in ZOE_USERS, and those whom they add.")
 	for {
-		chosen, err := f.ask.choose(ctx, "Zoe answers only people whom it knows. How shall it learn who you are?", choices, preset)
+		chosen, err := f.ask.choose(ctx, "How shall Zoe learn who you are?", choices, preset)
 		if err != nil || choices[chosen] == later {
 			return err
 		}

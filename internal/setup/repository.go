@@ -66,6 +66,10 @@ func (f *form) tryRepo(ctx context.Context, repo config.Repo) (keep bool, err er
 			if !doctor.Faulty(findings) {
 				return true, f.save(name, token)
 			}
+			// A later check must not pass with a token that was never saved.
+			if err := f.cfg.Set(name, before); err != nil {
+				return false, err
+			}
 		}
 	}
 	if !doctor.Faulty(findings) {
