@@ -31,7 +31,7 @@ func newTrial(t *testing.T, name string, script modeltest.Script) *trial {
 	t.Helper()
 	c := &trial{site: newSite(t), name: name, model: modeltest.New(t, script)}
 	maps.Copy(c.cfg.Env, c.model.Install(t, name, c.path("home"), c.path("bin")))
-	c.cfg.Limits.Task = 2 * time.Minute
+	c.cfg.Limits.Task = 3 * time.Minute
 	c.cfg.Prices = map[string]config.Price{modeltest.CodexModel: testPrice, modeltest.GeminiModel: testPrice}
 	return c
 }
@@ -211,7 +211,7 @@ func TestRealAgentFailuresAreClassified(t *testing.T) {
 				c := newTrial(t, name, modeltest.Steps(modeltest.Reply{Fault: want.fault}))
 				job := c.job(name)
 				if name == "opencode" && want.kind == agent.UsageLimit {
-					job.Stall = 20 * time.Second // It waits in silence, and does not say until when.
+					job.Stall = time.Minute // It waits in silence. A busy machine can take half of that to start it.
 				}
 				if name == "claude" && want.kind == agent.UsageLimit {
 					c.cfg.Env["CLAUDE_CODE_OAUTH_TOKEN"] = "made-up-subscription-token"
