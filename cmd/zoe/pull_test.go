@@ -242,5 +242,5 @@ func TestInfrastructureFaultWakesAPersonAndNoAgent(t *testing.T) {
 
 func TestWithNoForgeTheBranchIsTheResult(t *testing.T) {
 	s := newShop(t, writesItsFile, "T1 Greet")
-	wantAll(t, s.Run("build", "--pr").Output(), "forge", s.repo.Branch())
+	wantAll(t, s.Expect(1, "build", "--pr").Output(), "the branch is the result", s.repo.Branch())
 }
