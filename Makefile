@@ -13,7 +13,7 @@ export CGO_ENABLED := 1
 
 build:
 	@scripts/need.sh go cc
-	go build -o bin/zoe ./cmd/zoe
+	go build -buildvcs=auto -o bin/zoe ./cmd/zoe
 
 run: build
 	@scripts/need.sh git bwrap

@@ -6,7 +6,7 @@ out=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-go build -trimpath -ldflags '-s -w' -o "$work/zoe" ./cmd/zoe
+go build -buildvcs=auto -trimpath -ldflags '-s -w' -o "$work/zoe" ./cmd/zoe
 VERSION=$("$work/zoe" version --short)
 ARCH=$(go env GOARCH)
 name=zoe-$VERSION-$(go env GOOS)-$ARCH

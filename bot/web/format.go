@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"zoe/bot/markup"
 	"zoe/work"
 )
 
@@ -24,7 +25,7 @@ func helpers() template.FuncMap {
 		"words":    func(kind work.EventKind) string { return strings.ReplaceAll(string(kind), "_", " ") },
 		"join":     strings.Join,
 		"clip":     clip,
-		"markdown": markdown,
+		"markdown": func(source string) template.HTML { return template.HTML(markup.Page(source)) },
 	}
 }
 

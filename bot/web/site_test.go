@@ -27,7 +27,7 @@ const (
 	patch  = "diff --git a/limit.ts b/limit.ts\n--- a/limit.ts\n+++ b/limit.ts\n@@ -1,3 +1,4 @@\n import { redis } from './cache'\n" +
 		"--- a removed line that looks like a header\n+export const limit = 100 // " + markup + "\n+const window = 60\n"
 	review = "# Review\n\nTwo findings, **one blocking**.\n\n| Severity | Where | Finding |\n|---|---|---|\n" +
-		"| blocking | `src/limit.ts:14` | A Map<string, number> grows without bound |\n\n" + markup + "\n\n[more](javascript:alert(1))\n"
+		"| blocking | `src/limit.ts:14` | A Map<string, number> grows without bound |\n\n" + markup + "\n\n[more](javascript:alert(1)) <javascript:alert(2)> [again](&#106;avascript:alert(3))\n"
 )
 
 // pages is every page of the sample build, by name.
