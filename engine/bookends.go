@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -23,6 +25,8 @@ func (r *run) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	warmed := r.warm(ctx)
+	defer warmed() //nolint:errcheck // only reached unchecked beside another error
 	tip, err := r.commitTaskFile(ctx, s)
 	if err != nil {
 		return err
@@ -37,7 +41,6 @@ func (r *run) prepare(ctx context.Context) error {
 			checks = append(checks, check)
 		}
 	}
-	warmed := r.warm(ctx, tip)
 	v, err := r.survey(ctx, s, tip, checks)
 	if warmErr := warmed(); err == nil {
 		err = warmErr
@@ -82,13 +85,15 @@ func (r *run) commitTaskFile(ctx context.Context, s slot) (string, error) {
 	if err := r.reset(ctx, s, tip, tip); err != nil {
 		return "", err
 	}
-	if err := r.stamp(s.Worktree, r.ledgerWith()); err != nil {
-		return "", err
+	l := r.ledgerWith()
+	if files(s, func(fsys fs.FS) bool {
+		info, _ := fs.Lstat(fsys, r.spec.Path)
+		committed, err := fs.ReadFile(fsys, r.spec.Path)
+		return err == nil && info.Mode().IsRegular() && bytes.Equal(committed, l.taskFile)
+	}) {
+		return tip, nil
 	}
-	if err := s.Track(ctx, r.spec.Path); err != nil {
-		return "", err
-	}
-	tree, _, err := s.Snapshot(ctx, r.submodules)
+	tree, err := r.restamp(ctx, s, l)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +112,7 @@ func (r *run) commitTaskFile(ctx context.Context, s slot) (string, error) {
 }
 
 // warm checks out the other slots that the first tasks will need, and returns a wait for that.
-func (r *run) warm(ctx context.Context, tip string) (wait func() error) {
+func (r *run) warm(ctx context.Context) (wait func() error) {
 	var group errgroup.Group
 	slots := 0
 	r.locked(func() {
@@ -116,18 +121,36 @@ func (r *run) warm(ctx context.Context, tip string) (wait func() error) {
 		}
 	})
 	for number := 2; number <= min(slots, r.spec.Settings.MaxParallel); number++ {
-		group.Go(func() error {
-			s, err := r.slot(number)
-			if err == nil {
-				err = r.reset(ctx, s, tip, tip)
-			}
-			if err == nil {
-				r.locked(func() { r.clean[number] = tip })
-			}
-			return err
-		})
+		group.Go(func() error { return r.checkOut(ctx, number) })
 	}
 	return group.Wait
+}
+
+// checkOut has a slot hold the tip, ahead of need.
+func (r *run) checkOut(ctx context.Context, number int) error {
+	var tip string
+	r.locked(func() { tip = r.build.Tip })
+	s, err := r.slot(number)
+	if err == nil {
+		err = r.reset(ctx, s, tip, tip)
+	}
+	if err == nil {
+		r.locked(func() { r.clean[number] = tip })
+	}
+	return err
+}
+
+// checkOutAfresh makes the worktree for the last checks, in which nothing but git has run. It is
+// begun while the tasks run, so that little is left to do once they have landed.
+func (r *run) checkOutAfresh(ctx context.Context) error {
+	untouched := false
+	r.locked(func() { untouched = r.clean[freshSlot] != "" })
+	if !untouched {
+		if err := removeSlot(ctx, r.clone, r.id, r.slotPath(freshSlot), false); err != nil {
+			return err
+		}
+	}
+	return r.checkOut(ctx, freshSlot)
 }
 
 // survey runs every check to its end, and again alone if one failed beside another build's.
@@ -165,32 +188,23 @@ func (r *run) everyCheck() []work.Check {
 func (r *run) verifyAfresh(ctx context.Context) error {
 	var tip string
 	var checks []work.Check
-	r.locked(func() {
-		tip, checks = r.build.Tip, r.everyCheck()
-		clear(r.clean)
-	})
-	// The task slots go too, so that a repair also starts from nothing.
-	if err := removeSlots(ctx, r.clone, r.id, r.dir, false); err != nil {
-		return err
+	r.locked(func() { tip, checks = r.build.Tip, r.everyCheck() })
+	// The task slots go meanwhile, so that a repair also starts from nothing.
+	var removing errgroup.Group
+	for number := 1; number <= r.spec.Settings.MaxParallel; number++ {
+		removing.Go(func() error { return removeSlot(ctx, r.clone, r.id, r.slotPath(number), false) })
 	}
 	var v verification
+	var err error
 	if len(checks) > 0 {
-		s, err := r.slot(freshSlot)
-		if err != nil {
-			return err
-		}
-		if err := s.Reset(ctx, tip, tip); err != nil {
-			return err
-		}
-		if v, err = r.survey(ctx, s, tip, checks); err != nil {
-			return err
-		}
-		if err := os.RemoveAll(setupMarker(s.Worktree)); err != nil {
-			return err
-		}
-		if err := s.Remove(); err != nil {
-			return err
-		}
+		v, err = r.surveyAfresh(ctx, tip, checks)
+	}
+	r.locked(func() { clear(r.clean) })
+	if err = errors.Join(err, removing.Wait()); err != nil {
+		return err
+	}
+	if err := removeSlots(ctx, r.clone, r.id, r.dir, false); err != nil {
+		return err
 	}
 	if err := r.mirror(ctx, tip); err != nil {
 		r.Log.WithError(err).Warn("copying the branch to the local repository")
@@ -206,6 +220,17 @@ func (r *run) verifyAfresh(ctx context.Context) error {
 		}
 		r.holdRed(red, "Every task has landed, but in a fresh checkout %s. Have it fixed, or waive it.")
 	})
+}
+
+func (r *run) surveyAfresh(ctx context.Context, tip string, checks []work.Check) (verification, error) {
+	if err := r.checkOutAfresh(ctx); err != nil {
+		return verification{}, err
+	}
+	s, err := r.slot(freshSlot)
+	if err != nil {
+		return verification{}, err
+	}
+	return r.survey(ctx, s, tip, checks)
 }
 
 // holdRed asks about failed checks. The format takes their reasons.

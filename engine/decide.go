@@ -43,6 +43,11 @@ func (r *run) decide(ctx context.Context) (rest bool, err error) {
 		if err := r.schedule(ctx); err != nil {
 			return false, err
 		}
+		if !r.foreseen && len(b.Checks) > 0 && len(r.open) > 0 {
+			r.foreseen = true
+			r.start(ctx, foreseeing, r.checkOutAfresh)
+		}
+	case r.busy[foreseeing] != nil:
 	case b.Verified != b.Tip:
 		r.setState(work.Running, "Running every check in a fresh checkout")
 		r.start(ctx, finishing, r.verifyAfresh)

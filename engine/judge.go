@@ -100,7 +100,7 @@ func (r *run) collect(ctx context.Context, t *task, s slot) (h harvest, err erro
 		err = s.Restore(ctx, t.Tries.Start, tampered)
 	}
 	if ignored && err == nil {
-		err = s.Track(ctx, project.MemoryPath(r.id))
+		_, err = s.Amend(ctx, project.MemoryPath(r.id))
 	}
 	if (ignored || len(tampered) > 0) && err == nil {
 		tree, err = snapshot()

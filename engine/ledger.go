@@ -144,6 +144,18 @@ func (r *run) stamp(w *git.Worktree, l ledger) error {
 	return errors.Join(replace(root, r.spec.Path, l.taskFile), replace(root, project.MemoryPath(r.id), l.memory))
 }
 
+// restamp stamps a slot that has just been reset, and returns the tree that it then holds.
+func (r *run) restamp(ctx context.Context, s slot, l ledger) (string, error) {
+	if err := r.stamp(s.Worktree, l); err != nil {
+		return "", err
+	}
+	paths := []string{r.spec.Path}
+	if len(l.memory) > 0 {
+		paths = append(paths, project.MemoryPath(r.id))
+	}
+	return s.Amend(ctx, paths...)
+}
+
 // replace writes a file, or removes it when empty, without following a link on the way there.
 func replace(root *os.Root, name string, content []byte) error {
 	for i, c := range name {

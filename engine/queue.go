@@ -108,13 +108,14 @@ func (r *run) enter(ctx context.Context, c *candidate, s slot, inPlace bool) (co
 		if err != nil || len(conflicts) > 0 {
 			return conflicts, err
 		}
-		if err := r.reset(ctx, s, c.parent, tree); err != nil {
+		reset := s.Reset
+		if inPlace {
+			reset = s.Switch
+		}
+		if err := reset(ctx, c.parent, tree); err != nil {
 			return nil, err
 		}
-		if err := r.stamp(s.Worktree, l); err != nil {
-			return nil, err
-		}
-		if tree, _, err = s.Snapshot(ctx, r.submodules); err != nil {
+		if tree, err = r.restamp(ctx, s, l); err != nil {
 			return nil, err
 		}
 		if c.commit, err = r.commit(ctx, t, tree, c.parent); err != nil {

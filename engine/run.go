@@ -63,8 +63,8 @@ type run struct {
 	// shown is closed once the tmux session has been opened.
 	shown chan struct{}
 
-	hasTip, opened, windowClosed, crashTold bool
-	progressed, obeyed, faultHeld           bool
+	hasTip, opened, foreseen, windowClosed, crashTold bool
+	progressed, obeyed, faultHeld                     bool
 }
 
 func (e *Engine) newRun(id string, h *handle) *run {
@@ -160,6 +160,7 @@ const (
 	opening    = ":open"
 	preparing  = ":prepare"
 	delivering = ":deliver"
+	foreseeing = ":foresee"
 	finishing  = ":finish"
 	watching   = ":watch"
 )

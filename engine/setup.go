@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-
-	"zoe/engine/git"
 )
 
 // manifests are the files whose change makes a slot's set-up stale.
@@ -16,7 +14,7 @@ var manifests = []string{
 	"pyproject.toml", "requirements.txt", "requirements-dev.txt", "uv.lock", "poetry.lock", "Gemfile.lock", "composer.lock",
 }
 
-func setupMarker(w *git.Worktree) string { return w.Path + ".setup" }
+func setupMarker(slotPath string) string { return slotPath + ".setup" }
 
 // setUp runs the repository's set-up command in a new slot, and again when its dependencies change.
 // messy says that it left files which git does not ignore, and which a reset would remove.
@@ -34,10 +32,10 @@ func (r *run) setUp(ctx context.Context, taskID string, s slot) (failure *failed
 		}
 		return fmt.Sprintf("%x %s", hash.Sum(nil), r.spec.Setup)
 	})
-	if done, _ := os.ReadFile(setupMarker(s.Worktree)); string(done) == state {
+	if done, _ := os.ReadFile(setupMarker(s.Path)); string(done) == state {
 		return nil, false, nil
 	}
-	if err := os.RemoveAll(setupMarker(s.Worktree)); err != nil {
+	if err := os.RemoveAll(setupMarker(s.Path)); err != nil {
 		return nil, false, err
 	}
 	if failure, err = r.shell(ctx, taskID, s, r.spec.Setup); err != nil {
@@ -49,7 +47,7 @@ func (r *run) setUp(ctx context.Context, taskID string, s slot) (failure *failed
 	}
 	dirt, err := s.Dirt(ctx)
 	if err == nil && !dirt.Untracked {
-		err = os.WriteFile(setupMarker(s.Worktree), []byte(state), 0o600)
+		err = os.WriteFile(setupMarker(s.Path), []byte(state), 0o600)
 	}
 	return nil, dirt.Untracked || len(dirt.Modified) > 0, err
 }

@@ -36,8 +36,12 @@ type slot struct {
 	number int
 }
 
+func (r *run) slotPath(number int) string {
+	return filepath.Join(r.dir, slotsDir, strconv.Itoa(number))
+}
+
 func (r *run) slot(number int) (slot, error) {
-	w, err := r.clone.Worktree(filepath.Join(r.dir, slotsDir, strconv.Itoa(number)))
+	w, err := r.clone.Worktree(r.slotPath(number))
 	return slot{w, number}, err
 }
 
@@ -52,10 +56,13 @@ func (r *run) reset(ctx context.Context, s slot, head, tree string) error {
 		known = r.clean[s.number]
 		delete(r.clean, s.number)
 	})
-	if known == tree {
+	switch known {
+	case tree:
 		return s.SetHead(head)
+	case "":
+		return s.Reset(ctx, head, tree)
 	}
-	return s.Reset(ctx, head, tree)
+	return s.Switch(ctx, head, tree)
 }
 
 func (r *run) attemptDir(id string) string { return filepath.Join(r.dir, attemptsDir, id) }
@@ -88,16 +95,25 @@ func removeSlots(ctx context.Context, clone *git.Clone, id, dir string, salvage 
 		return err
 	}
 	for _, path := range paths {
+		if err := removeSlot(ctx, clone, id, path, salvage); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func removeSlot(ctx context.Context, clone *git.Clone, id, path string, salvage bool) error {
+	if salvage {
 		w, err := clone.Worktree(path)
-		if err == nil && salvage {
+		if err == nil {
 			err = salvageWorktree(ctx, clone, id, "slot"+filepath.Base(path), w)
 		}
-		if err == nil {
-			err = errors.Join(os.RemoveAll(setupMarker(w)), w.Remove())
-		}
 		if err != nil {
-			return fmt.Errorf("removing a worktree: %w", err)
+			return fmt.Errorf("saving a worktree's changes: %w", err)
 		}
+	}
+	if err := errors.Join(os.RemoveAll(setupMarker(path)), clone.RemoveWorktree(path)); err != nil {
+		return fmt.Errorf("removing a worktree: %w", err)
 	}
 	return nil
 }

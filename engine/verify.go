@@ -180,7 +180,9 @@ func (r *run) runChecks(ctx context.Context, taskID string, s slot, checks []wor
 			return v, nil
 		}
 	}
-	v.dirt, err = s.Dirt(ctx)
+	if s.number != freshSlot {
+		v.dirt, err = s.Dirt(ctx)
+	}
 	return v, err
 }
 

@@ -165,7 +165,7 @@ func (a *app) ensureWorker(id string) error {
 		return err
 	}
 	self, err := os.Executable()
-	if err = errors.Join(err, lock.Unlock()); err != nil {
+	if err := errors.Join(err, lock.Unlock()); err != nil {
 		return err
 	}
 	cmd := exec.Command(self, "--env-file="+a.envFile, "wait", id)

@@ -63,13 +63,19 @@ func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
 
 // Reset makes the files those of tree, and HEAD the commit head. Ignored files stay.
 func (w *Worktree) Reset(ctx context.Context, head, tree string) error {
-	if err := w.SetHead(head); err != nil {
-		return err
-	}
-	if _, err := w.git(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+	if err := w.Switch(ctx, head, tree); err != nil {
 		return err
 	}
 	_, err := w.git(ctx, "clean", "-ffdq")
+	return err
+}
+
+// Switch is Reset for a worktree that is known to have no untracked files.
+func (w *Worktree) Switch(ctx context.Context, head, tree string) error {
+	if err := w.SetHead(head); err != nil {
+		return err
+	}
+	_, err := w.git(ctx, "read-tree", "--reset", "-u", tree)
 	return err
 }
 
@@ -101,10 +107,12 @@ func (w *Worktree) Head(ctx context.Context) (string, error) {
 	return resolved(line(w.git(ctx, resolveArgs("HEAD")...)))
 }
 
-// Track makes later snapshots include a path even though it is ignored.
-func (w *Worktree) Track(ctx context.Context, path string) error {
-	_, err := w.git(ctx, "add", "--force", "--", ":(literal)"+path)
-	return err
+// Amend returns the tree of the last Reset or Snapshot, with these paths as they are now, ignored or not.
+func (w *Worktree) Amend(ctx context.Context, paths ...string) (string, error) {
+	if _, err := w.git(ctx, append([]string{"update-index", "--add", "--remove", "--replace", "--"}, paths...)...); err != nil {
+		return "", err
+	}
+	return line(w.git(ctx, "write-tree"))
 }
 
 // Restore puts paths back as they are in a tree, removing those that it lacks.
@@ -134,8 +142,20 @@ func (w *Worktree) Dirt(ctx context.Context) (Dirt, error) {
 }
 
 // Remove deletes the worktree with everything in it.
-func (w *Worktree) Remove() error {
-	return errors.Join(RemoveAll(w.Path), os.RemoveAll(w.gitDir))
+func (w *Worktree) Remove() error { return w.clone.RemoveWorktree(w.Path) }
+
+// RemoveWorktree deletes a worktree, if there is one, with everything in it. The link goes first:
+// whatever a crash then leaves has no HEAD, and so does not pass for changed work.
+func (c *Clone) RemoveWorktree(path string) error {
+	// Half of a link would pass for a whole one.
+	gone := filepath.Join(c.Dir, "removed-"+digest(path))
+	if err := os.RemoveAll(gone); err != nil {
+		return err
+	}
+	if err := os.Rename(c.worktree(path).gitDir, gone); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return errors.Join(os.RemoveAll(gone), RemoveAll(path))
 }
 
 // RemoveAll is os.RemoveAll for trees that tools have made read-only, as Go does its module cache.
