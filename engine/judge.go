@@ -79,7 +79,7 @@ func (r *run) collect(ctx context.Context, t *task, s slot) (h harvest, err erro
 		return h, err
 	}
 	snapshot := func() (tree string, err error) {
-		if tree, h.unreadable, err = s.Snapshot(ctx, r.submodules); err == nil {
+		if tree, h.unreadable, err = s.Snapshot(ctx); err == nil {
 			h.changes, err = r.clone.Changes(ctx, t.Tries.Start, tree)
 		}
 		return tree, err

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,12 +141,11 @@ func (r *run) openRepository(ctx context.Context) error {
 			return err
 		}
 	}
-	var errs [3]error
-	r.submodules, errs[0] = r.clone.Submodules(ctx, b.Base)
-	if r.project, errs[1] = project.Load(r.clone.FS(ctx, b.Base)); errs[1] == nil {
-		r.prompts, errs[2] = prompts.New(r.project.Prompts)
+	var err error
+	if r.project, err = project.Load(r.clone.FS(ctx, b.Base)); err != nil {
+		return err
 	}
-	if err := cmp.Or(errs[:]...); err != nil {
+	if r.prompts, err = prompts.New(r.project.Prompts); err != nil {
 		return err
 	}
 	return r.update(ctx, func() {

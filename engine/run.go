@@ -32,9 +32,8 @@ type run struct {
 	loaded  bool
 
 	// These are set by open, which runs before any other activity.
-	project    *project.Project
-	prompts    *prompts.Set
-	submodules []string
+	project *project.Project
+	prompts *prompts.Set
 
 	queue mergeQueue
 	// pushing keeps two pushes from spoiling each other's lease.

@@ -127,11 +127,7 @@ func salvageWorktree(ctx context.Context, clone *git.Clone, id, name string, w *
 	if err != nil {
 		return err
 	}
-	submodules, err := clone.Submodules(ctx, head)
-	if err != nil {
-		return err
-	}
-	tree, _, err := w.Snapshot(ctx, submodules)
+	tree, _, err := w.Snapshot(ctx)
 	if err != nil {
 		return err
 	}

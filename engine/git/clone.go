@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"sync"
 )
+
+const sha1Size = 20
 
 // Auth returns the credentials for git over HTTP to a remote, or none.
 type Auth func(ctx context.Context, remote string) (user, token string)
@@ -52,6 +55,8 @@ type Clone struct {
 	Dir, Cache string
 
 	clones *Clones
+	// hashSize is the length in bytes of an object's name.
+	hashSize int
 	// fetching keeps two fetches from racing for one ref.
 	fetching sync.Mutex
 }
@@ -72,11 +77,24 @@ func (c *Clones) Open(ctx context.Context, source string) (*Clone, error) {
 		return nil, fmt.Errorf("creating the cache: %w", err)
 	}
 	err := createDir(clone.Dir, func(tmp string) error {
-		_, err := command{env: c.plain, args: []string{"init", "--quiet", "--bare", "--template=", tmp}}.run(ctx)
+		format := "sha1"
+		if IsLocal(source) {
+			// A path that is no repository is reported by the first fetch.
+			own, _ := line(c.inspect(ctx, source, "rev-parse", "--show-object-format"))
+			format = cmp.Or(own, format)
+		}
+		_, err := command{env: c.plain, args: []string{"init", "--quiet", "--bare", "--template=", "--object-format=" + format, tmp}}.run(ctx)
 		return err
 	})
 	if err != nil {
 		return nil, fmt.Errorf("creating Zoe's clone: %w", err)
+	}
+	config, err := os.ReadFile(filepath.Join(clone.Dir, "config"))
+	if err != nil {
+		return nil, fmt.Errorf("opening Zoe's clone: %w", err)
+	}
+	if clone.hashSize = sha1Size; strings.Contains(string(config), "objectformat = sha256") {
+		clone.hashSize = sha256.Size
 	}
 	c.open[source] = clone
 	return clone, nil

@@ -46,14 +46,6 @@ func (c *Clone) Diff(ctx context.Context, from, to string, limit int, exclude ..
 	return strings.ToValidUTF8(out.text.String(), "\uFFFD"), out.cut, err
 }
 
-func excluding(paths []string) []string {
-	specs := make([]string, len(paths))
-	for i, path := range paths {
-		specs[i] = ":(exclude,literal)" + path
-	}
-	return specs
-}
-
 // capped keeps the start of what is written to it.
 type capped struct {
 	text strings.Builder
@@ -67,16 +59,4 @@ func (c *capped) Write(p []byte) (int, error) {
 	c.room -= n
 	c.cut = c.cut || n < len(p)
 	return len(p), nil
-}
-
-// Submodules lists the paths at which a commit holds another repository.
-func (c *Clone) Submodules(ctx context.Context, commit string) ([]string, error) {
-	out, err := c.git(ctx, "ls-tree", "-r", "-d", "-z", commit)
-	var paths []string
-	for _, row := range fields(out) {
-		if meta, path, _ := strings.Cut(row, "\t"); strings.HasPrefix(meta, submoduleMode) {
-			paths = append(paths, path)
-		}
-	}
-	return paths, err
 }

@@ -16,6 +16,15 @@ var ErrMoved = errors.New("the branch has moved")
 // IsLocal reports whether a repository is a path on this machine, rather than a URL.
 func IsLocal(source string) bool { return filepath.IsAbs(source) }
 
+// shown leaves out the login that a checkout's origin may hold.
+func shown(remote string) string {
+	scheme, rest, _ := strings.Cut(remote, "://")
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.HasPrefix(scheme, "http") {
+		return scheme + "://" + rest[at+1:]
+	}
+	return remote
+}
+
 // remote runs a command that talks to another repository, with the person's credentials.
 func (c *Clone) remote(ctx context.Context, remote string, args ...string) (string, error) {
 	config := []string{"fetch.unpackLimit", "100", "push.gpgSign", "false", "push.followTags", "false"}
@@ -58,7 +67,7 @@ func (c *Clone) Fetch(ctx context.Context, remote, ref string) (string, error) {
 		return "", fmt.Errorf("%s: %w", ref, ErrNoRef)
 	}
 	if err != nil {
-		return "", fmt.Errorf("fetching from %s: %w", remote, err)
+		return "", fmt.Errorf("fetching from %s: %w", shown(remote), err)
 	}
 	return c.Resolve(ctx, dir+"/head")
 }
@@ -106,7 +115,7 @@ func (c *Clone) FetchBase(ctx context.Context, branch string) (name, commit stri
 func (c *Clone) DefaultBranch(ctx context.Context, remote string) (string, error) {
 	out, err := c.remote(ctx, remote, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/main", "refs/heads/master")
 	if err != nil {
-		return "", fmt.Errorf("reading %s: %w", remote, err)
+		return "", fmt.Errorf("reading %s: %w", shown(remote), err)
 	}
 	var head, usual []string
 	for row := range strings.Lines(out) {
@@ -124,7 +133,7 @@ func (c *Clone) DefaultBranch(ctx context.Context, remote string) (string, error
 		}
 	}
 	if len(candidates) == 0 {
-		return "", fmt.Errorf("%s has no default branch: make a first commit there", remote)
+		return "", fmt.Errorf("%s has no default branch: make a first commit there", shown(remote))
 	}
 	return candidates[0], nil
 }
@@ -146,5 +155,9 @@ func (c *Clone) Push(ctx context.Context, remote, branch, commit, expect string)
 	case strings.Contains(out, "currently checked out"):
 		return fmt.Errorf("%s is checked out in %s, and Zoe never changes a checkout: switch to another branch there", branch, remote)
 	}
-	return fmt.Errorf("pushing %s to %s: %w", branch, remote, err)
+	if _, why, refused := strings.Cut(out, "rejected] "); refused {
+		why, _, _ = strings.Cut(why, "\n")
+		return fmt.Errorf("%s refused %s %s: %w", shown(remote), branch, why, err)
+	}
+	return fmt.Errorf("pushing %s to %s: %w", branch, shown(remote), err)
 }

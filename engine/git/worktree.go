@@ -44,7 +44,9 @@ func (c *Clone) Worktree(path string) (*Worktree, error) {
 }
 
 func (c *Clone) worktree(path string) *Worktree {
-	return &Worktree{Path: path, clone: c, gitDir: filepath.Join(c.Dir, "worktrees", digest(path))}
+	// The data directory may be moved, or reached through a link, while a worktree holds work.
+	name := digest(strings.TrimPrefix(path, c.clones.home))
+	return &Worktree{Path: path, clone: c, gitDir: filepath.Join(c.Dir, "worktrees", name)}
 }
 
 // Checkout is Worktree followed by Reset.
@@ -91,7 +93,11 @@ func (w *Worktree) SetHead(commit string) error {
 // Snapshot returns the tree of every file that is not ignored. Git would run a command inside each
 // submodule, under settings that an agent may have written there, so those are left out.
 // unreadable is git's complaint about any path that it could not take.
-func (w *Worktree) Snapshot(ctx context.Context, submodules []string) (tree, unreadable string, err error) {
+func (w *Worktree) Snapshot(ctx context.Context) (tree, unreadable string, err error) {
+	submodules, err := w.submodules()
+	if err != nil {
+		return "", "", err
+	}
 	_, err = w.git(ctx, append([]string{"add", "--all", "--ignore-errors", "--", "."}, excluding(submodules)...)...)
 	if exited(err, 1) {
 		unreadable = err.Error()
