@@ -12,6 +12,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"zoe/chat"
+	"zoe/internal/await"
 	"zoe/internal/config"
 	"zoe/internal/redact"
 	"zoe/store"
@@ -44,7 +45,7 @@ type Bot struct {
 	outbox    *outbox
 	strangers strangers
 	// fetchDue and timerDue wake their loops.
-	fetchDue, timerDue signal
+	fetchDue, timerDue await.Signal
 
 	// writing makes the bot's transactions take turns, which PostgreSQL would not.
 	writing sync.Mutex
@@ -63,7 +64,7 @@ func New(o Options) *Bot {
 	b := &Bot{
 		cfg: o.Config, store: o.Store, redactor: o.Redactor, log: o.Log,
 		adapters: map[chat.Platform]chat.Adapter{}, connected: map[chat.Platform]bool{},
-		fetchDue: newSignal(), timerDue: newSignal(), committed: make(chan struct{}),
+		fetchDue: await.NewSignal(), timerDue: await.NewSignal(), committed: make(chan struct{}),
 	}
 	b.outbox = newOutbox(b)
 	for _, a := range o.Adapters {
@@ -213,17 +214,5 @@ func wait(ctx context.Context, wake <-chan struct{}, until time.Time) {
 	case <-ctx.Done():
 	case <-wake:
 	case <-due:
-	}
-}
-
-// signal is a wake-up that merges with any that is pending.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
 	}
 }

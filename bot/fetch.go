@@ -13,6 +13,7 @@ import (
 	"zoe/bot/internal/wire"
 	"zoe/chat"
 	"zoe/conversation"
+	"zoe/internal/await"
 	"zoe/store"
 	"zoe/work"
 )
@@ -50,11 +51,11 @@ func (b *Bot) fetchAll(ctx context.Context) {
 					slot <- struct{}{}
 					if err := b.fetch(ctx, id); err != nil && ctx.Err() == nil {
 						b.log.WithError(err).Error("storing attachments")
-						wait(ctx, nil, time.Now().Add(faultPause))
+						_ = await.Sleep(ctx, faultPause)
 					}
 					<-slot
 					busy.Delete(id)
-					b.fetchDue.raise()
+					b.fetchDue.Raise()
 				})
 			}
 		}
@@ -104,7 +105,7 @@ func persist[T any](ctx context.Context, read func(context.Context) (T, error)) 
 		once, cancel := context.WithTimeout(ctx, fetchTimeout)
 		value, err := read(once)
 		cancel()
-		if err == nil || try == fetchTries || errors.Is(err, chat.ErrRefused) || wire.Sleep(ctx, wire.WaitAfter(err, pause)) != nil {
+		if err == nil || try == fetchTries || errors.Is(err, chat.ErrRefused) || await.Sleep(ctx, wire.WaitAfter(err, pause)) != nil {
 			return value, err
 		}
 	}

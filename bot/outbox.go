@@ -9,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"zoe/chat"
+	"zoe/internal/await"
 	"zoe/store"
 )
 
@@ -21,21 +22,21 @@ const burst = 3
 type outbox struct {
 	bot *Bot
 	// stirred says that a lane may need starting.
-	stirred signal
+	stirred await.Signal
 
 	mu    sync.Mutex
 	lanes map[string]*lane
 }
 
 func newOutbox(b *Bot) *outbox {
-	return &outbox{bot: b, stirred: newSignal(), lanes: map[string]*lane{}}
+	return &outbox{bot: b, stirred: await.NewSignal(), lanes: map[string]*lane{}}
 }
 
 // lane sends to one channel.
 type lane struct {
 	bot     *Bot
 	name    string
-	wake    signal
+	wake    await.Signal
 	started bool
 	limiter *rate.Limiter
 	pace    time.Duration
@@ -51,10 +52,10 @@ func (o *outbox) wake(names ...string) {
 	defer o.mu.Unlock()
 	for _, name := range names {
 		if o.lanes[name] == nil {
-			o.lanes[name] = &lane{bot: o.bot, name: name, wake: newSignal()}
-			o.stirred.raise()
+			o.lanes[name] = &lane{bot: o.bot, name: name, wake: await.NewSignal()}
+			o.stirred.Raise()
 		}
-		o.lanes[name].wake.raise()
+		o.lanes[name].wake.Raise()
 	}
 }
 

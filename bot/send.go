@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"zoe/bot/internal/wire"
 	"zoe/chat"
 	"zoe/conversation"
+	"zoe/internal/await"
 	"zoe/store"
 )
 
@@ -70,7 +70,7 @@ func (l *lane) sendNext(ctx context.Context) error {
 		return err
 	}
 	l.behind = true
-	return wire.Sleep(ctx, max(limit.Wait, firstRetry))
+	return await.Sleep(ctx, max(limit.Wait, firstRetry))
 }
 
 // try makes one call to the platform. earlier is when a try that may have arrived was first made.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"zoe/conversation"
+	"zoe/internal/await"
 	"zoe/store"
 )
 
@@ -50,7 +51,7 @@ func (b *Bot) tick(ctx context.Context, platform string) (time.Time, error) {
 
 // prune forgets old keys and ended conversations daily, starting once the catch-up is over.
 func (b *Bot) prune(ctx context.Context) {
-	wait(ctx, nil, time.Now().Add(5*time.Minute))
+	_ = await.Sleep(ctx, 5*time.Minute)
 	b.repeat(ctx, "pruning old conversations", nil, func(ctx context.Context) (time.Time, error) {
 		now := time.Now()
 		return now.Add(24 * time.Hour), b.write(ctx, func(tx *transaction) error {

@@ -32,10 +32,10 @@ func (b *Bot) write(ctx context.Context, fn func(*transaction) error) error {
 	}
 	b.outbox.wake(tx.lanes...)
 	if tx.fetches {
-		b.fetchDue.raise()
+		b.fetchDue.Raise()
 	}
 	if tx.timed {
-		b.timerDue.raise()
+		b.timerDue.Raise()
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()

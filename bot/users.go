@@ -12,6 +12,7 @@ import (
 	"zoe/chat"
 	"zoe/conversation"
 	"zoe/internal/config"
+	"zoe/internal/prose"
 	"zoe/store"
 )
 
@@ -56,7 +57,7 @@ func (tx *transaction) manageUsers(ctx context.Context, from conversation.Sender
 	if err != nil {
 		return err
 	}
-	return tx.answer(ctx, from.Here, conversation.Block(report))
+	return tx.answer(ctx, from.Here, prose.Block(report))
 }
 
 // ManageUsers runs a user command, and returns its report in plain text.

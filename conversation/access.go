@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"zoe/chat"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -101,7 +102,7 @@ func (s Sender) lacks(role Role, repo Repo) string {
 	if repo.Name != "" {
 		grant += " " + repo.Name
 	}
-	return fmt.Sprintf("That takes the %s role, which %s does not have here. An admin can give it with %s.", role, name(s.Person), code(grant))
+	return fmt.Sprintf("That takes the %s role, which %s does not have here. An admin can give it with %s.", role, name(s.Person), prose.Code(grant))
 }
 
 func (t *turn) refusal(r right) string { return t.from.refusal(r, t.Repo, t.Requester.Key()) }
@@ -119,7 +120,7 @@ func (t *turn) may(r right) bool {
 // Stranger is the answer to a person who has no role.
 func Stranger(p chat.Person) string {
 	return fmt.Sprintf("I am not allowed to work for you yet. Your id is %s. Whoever runs me can add it to `ZOE_USERS`, or an admin can tell me %s.",
-		code(p.Key()), code("user add "+p.Key()))
+		prose.Code(p.Key()), prose.Code("user add "+p.Key()))
 }
 
 // Anonymous is the answer to a sender whom the platform hides.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"zoe/chat"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -48,7 +49,7 @@ func (t *turn) typedAnswer(m Message, c Command) bool {
 	case len(open) == 0:
 		t.tell("That has just been answered.")
 	case len(open) > 1:
-		t.tell("More than one thing is waiting for that. Use its buttons, or name the task, as in %s.", code(example(c, open[0])))
+		t.tell("More than one thing is waiting for that. Use its buttons, or name the task, as in %s.", prose.Code(example(c, open[0])))
 	case c.Picks != nil && open[0].Kind == askQuestion:
 		t.pickAnswers(m, c.Picks)
 	case !m.saw(open[0].ID):

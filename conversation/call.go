@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -51,11 +53,11 @@ func (t *turn) doing(c call) string {
 	case c.Kind == work.WritePlan:
 		return "writing the plan"
 	case c.Kind == work.LoadPRD && c.Path != "":
-		return "reading " + code(c.Path) + " in " + repo
+		return "reading " + prose.Code(c.Path) + " in " + repo
 	case c.Kind == work.LoadPRD:
 		return "reading your file"
 	case c.Kind == work.Review:
-		return "reviewing " + code(c.Target) + " in " + repo
+		return "reviewing " + prose.Code(c.Target) + " in " + repo
 	case t.Brief.PRD != "":
 		return "revising the PRD"
 	case c.Kind == work.Scope:
@@ -147,7 +149,7 @@ func (r Reply) apply(t *turn) {
 	case problem != "" && (c.Kind == work.ShowLogs || c.Kind == work.ShowDiff):
 		t.tell("%s", plain(problem))
 	case problem != "":
-		t.offerRetry(&c, plain(clip(problem, 1200)))
+		t.offerRetry(&c, plain(clip.Runes(problem, 1200)))
 	case c.Kind == work.Interview || c.Kind == work.Probe:
 		t.interview(c, r.Reply)
 	case c.Kind == work.WritePlan:
@@ -195,13 +197,13 @@ func (t *turn) deliver(r work.Reply) {
 		t.tell("%s", r.Text)
 		r.Text = ""
 	}
-	t.post(upload(Address{Place: t.from.Here}, *r.File, cmp.Or(r.Text, code(r.File.Name))))
+	t.post(upload(Address{Place: t.from.Here}, *r.File, cmp.Or(r.Text, prose.Code(r.File.Name))))
 }
 
 // upload posts a file or, where the platform refuses files, as much of its text as is readable.
 func upload(to Address, f work.File, caption string) Post {
 	const maxInline = 20_000
-	inline := fmt.Sprintf("%s\n\nI could not attach %s, so here it is:\n\n%s", caption, code(f.Name), Block(clip(f.Text, maxInline)))
+	inline := fmt.Sprintf("%s\n\nI could not attach %s, so here it is:\n\n%s", caption, prose.Code(f.Name), prose.Block(clip.Runes(f.Text, maxInline)))
 	return Post{
 		To: to, Message: chat.Message{Text: caption, File: &chat.File{Name: f.Name, Data: []byte(f.Text)}},
 		Fallback: &Post{To: to, Message: chat.Message{Text: inline}},

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -27,7 +29,7 @@ func (t *turn) refreshCard(b work.Build) {
 		urgency = Progress
 	}
 	t.BuildState = b.State
-	if shown := digest(m.Text); shown != t.Card {
+	if shown := work.Digest(m.Text); shown != t.Card {
 		t.Card = shown
 		t.post(Post{To: t.home(), Message: m, Slot: cardSlot, Mode: Refresh, Urgency: urgency})
 	}
@@ -80,13 +82,13 @@ func cardText(b work.Build, env Env) string {
 		lines = append(lines, progress(b))
 	}
 	for _, a := range b.Active[:min(len(b.Active), maxActive)] {
-		doing := join(": ", a.Agent, clip(oneLine(a.Doing), 80))
+		doing := join(": ", a.Agent, clip.Runes(prose.Line(a.Doing), 80))
 		lines = append(lines, join(" · ", "**"+brief(a.Task, 20)+"** "+brief(a.Title, 60), brief(doing, 100)))
 	}
 	if more := len(b.Active) - maxActive; more > 0 {
 		lines = append(lines, fmt.Sprintf("… and %d more", more))
 	}
-	where := []string{"Build " + code(b.ID), "branch " + code(clip(b.Branch, 80))}
+	where := []string{"Build " + prose.Code(b.ID), "branch " + prose.Code(clip.Runes(b.Branch, 80))}
 	if b.Pull != nil && b.Pull.URL != "" {
 		where = append(where, fmt.Sprintf("[PR %d](%s)", b.Pull.Number, link(b.Pull.URL)))
 	}
@@ -103,5 +105,5 @@ func progress(b work.Build) string {
 	if b.Skipped > 0 {
 		tally += fmt.Sprintf(", %d skipped", b.Skipped)
 	}
-	return join(" · ", tally, duration(b.Elapsed), b.Usage.Cost())
+	return join(" · ", tally, prose.Duration(b.Elapsed), b.Usage.Cost())
 }

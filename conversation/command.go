@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"zoe/internal/prose"
 )
 
 // The words that answer a prompt. A build's verbs answer one too.
@@ -61,7 +63,7 @@ func Parse(text string) Command {
 }
 
 func answerWord(text string) string {
-	switch word := strings.ToLower(oneLine(strings.TrimPrefix(text, "/"))); word {
+	switch word := strings.ToLower(prose.Line(strings.TrimPrefix(text, "/"))); word {
 	case wordApprove, wordLater, wordReject, wordChanges, wordBack, wordOther, wordRecommended, wordMerge:
 		return word
 	case "批准", "approve and build":

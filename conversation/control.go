@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -21,7 +22,7 @@ func (t *turn) pass(b work.Build, c work.Command) {
 	c.Build = b.ID
 	t.send(c)
 	if b.ID != t.ID || t.from.Here != t.Place {
-		t.tell("I passed %s on to **%s**. %s shows what came of it.", code(string(c.Verb)), brief(b.Title, 80), code("status "+b.ID))
+		t.tell("I passed %s on to **%s**. %s shows what came of it.", prose.Code(string(c.Verb)), brief(b.Title, 80), prose.Code("status "+b.ID))
 	}
 }
 
@@ -56,12 +57,12 @@ func (t *turn) control(c Command) (work.Command, bool) {
 	command := work.Command{Verb: work.Verb(c.Name), Task: c.Args}
 	switch command.Verb {
 	case work.Allow, work.Waive, work.Fix, work.Answer:
-		t.tell("%s answers a question of mine, in the build's own thread, and none is waiting for it here.", code(c.Name))
+		t.tell("%s answers a question of mine, in the build's own thread, and none is waiting for it here.", prose.Code(c.Name))
 		return command, false
 	case work.Skip, work.Done:
 		// Typed twice, the bare word would otherwise hit whichever task came next.
 		if c.Args == "" {
-			t.tell("Which task? Name it, as in %s.", code(c.Name+" T3"))
+			t.tell("Which task? Name it, as in %s.", prose.Code(c.Name+" T3"))
 			return command, false
 		}
 	case work.Steer, work.Raise:
@@ -72,7 +73,7 @@ func (t *turn) control(c Command) (work.Command, bool) {
 		}
 	case work.Start, work.Pause, work.Resume, work.Cancel:
 		if c.Args != "" {
-			t.tell("I know no build %s, and %s is for a whole build. Type `status` to see the ids.", code(c.Args), code(c.Name))
+			t.tell("I know no build %s, and %s is for a whole build. Type `status` to see the ids.", prose.Code(c.Args), prose.Code(c.Name))
 			return command, false
 		}
 	}
@@ -122,7 +123,7 @@ func (t *turn) answerByTask(m Message, args string) {
 	case len(asking) == 0:
 		t.tell("No agent is waiting for an answer.")
 	case len(asking) > 1:
-		t.tell("More than one task has a question. Name it, as in %s.", code("answer "+asking[0].Task+" your answer"))
+		t.tell("More than one task has a question. Name it, as in %s.", prose.Code("answer "+asking[0].Task+" your answer"))
 	case len(picks) == 1 && m.saw(asking[0].ID):
 		t.pick(asking[0], picks[0].Letter)
 	default:

@@ -234,7 +234,7 @@ func TestAChangeDuringDraftingDropsTheStaleReply(t *testing.T) {
 
 func TestRejectAsksWhyAndIsFinal(t *testing.T) {
 	s := atGate2(t, ana).types(ana, "拒绝").said("Rejected by ana", "Why").types(ana, "too costly")
-	if want := []Decision{{"slack:ana", "reject: reason", digest("prd one"), "too costly"}}; !slices.Equal(s.last.Decisions, want) {
+	if want := []Decision{{"slack:ana", "reject: reason", work.Digest("prd one"), "too costly"}}; !slices.Equal(s.last.Decisions, want) {
 		t.Errorf("decisions = %+v", s.last.Decisions)
 	}
 	s.click(ben, "Approve and build").inert().mention(ana, "approve").inert().mention(ana, "resume").inert()

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -48,7 +50,7 @@ func (t *turn) showPlan() {
 	t.PlanRevision++
 	t.say("**Plan**%s\n\n%s", revision(t.PlanRevision), t.Brief.Plan)
 	t.openGate(&prompt{
-		Kind: askPlan, Subject: digest(t.Brief.Plan),
+		Kind: askPlan, Subject: work.Digest(t.Brief.Plan),
 		Heading: fmt.Sprintf("**Gate 1.** Is this the right plan%s?", revision(t.PlanRevision)),
 		Body:    "Once you approve, I write the PRD. No code is written before Gate 2.",
 		Choices: []choice{{Word: wordApprove, Label: "Approve", Style: chat.Primary}, requestChanges, reject},
@@ -59,7 +61,7 @@ func (t *turn) showPRD(p work.Proposal) {
 	t.PRDRevision++
 	p.Spec.Repo, p.Spec.Plan = t.Repo.Source, t.Brief.Plan
 	p.Spec.BaseBranch = cmp.Or(p.Spec.BaseBranch, t.Repo.Base)
-	t.Spec, t.Brief.PRD, t.Title = &p.Spec, p.Spec.PRD, clip(oneLine(cmp.Or(p.Spec.Title, t.Title)), 80)
+	t.Spec, t.Brief.PRD, t.Title = &p.Spec, p.Spec.PRD, clip.Runes(prose.Line(cmp.Or(p.Spec.Title, t.Title)), 80)
 
 	file := work.File{Name: path.Base(cmp.Or(p.Spec.Path, "PRD.md")), Text: p.Spec.PRD}
 	t.post(upload(t.home(), file, fmt.Sprintf("**PRD: %s**%s", plain(t.Title), revision(t.PRDRevision))))
@@ -70,7 +72,7 @@ func (t *turn) showPRD(p work.Proposal) {
 	}
 
 	gate := &prompt{
-		Kind: askPRD, Subject: digest(p.Spec.PRD),
+		Kind: askPRD, Subject: work.Digest(p.Spec.PRD),
 		Heading: fmt.Sprintf("**Gate 2.** Shall I build this%s?", revision(t.PRDRevision)),
 		Choices: []choice{
 			{Word: wordApprove, Label: "Approve and build", Style: chat.Primary},
@@ -155,5 +157,5 @@ func (t *turn) startBuild(gate *prompt, parked bool) {
 	}
 	t.close(gate, outcome)
 	t.forgetDraft()
-	t.Unread, t.Brief.Earlier, t.Brief.PRD = Fetch{}, nil, clip(t.Brief.PRD, keptPRD)
+	t.Unread, t.Brief.Earlier, t.Brief.PRD = Fetch{}, nil, clip.Runes(t.Brief.PRD, keptPRD)
 }

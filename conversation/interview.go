@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -33,9 +35,9 @@ func (t *turn) askNext() {
 	p := &prompt{Kind: askQuestion, Heading: t.questionHeading(n)}
 	p.Choices, p.Body = poll(q.Options, func(i int, option string) string {
 		if i != q.Recommended {
-			return oneLine(option)
+			return prose.Line(option)
 		}
-		return fmt.Sprintf("%s (%s)", oneLine(option), join(": ", "recommended", strings.TrimSuffix(oneLine(q.Reason), ".")))
+		return fmt.Sprintf("%s (%s)", prose.Line(option), join(": ", "recommended", strings.TrimSuffix(prose.Line(q.Reason), ".")))
 	})
 	p.Choices[q.Recommended].Style = chat.Primary
 	p.Choices = append(p.Choices,
@@ -46,11 +48,11 @@ func (t *turn) askNext() {
 }
 
 func (t *turn) questionHeading(n int) string {
-	return fmt.Sprintf("**Question %d of %d.** %s", n+1, len(t.Questions), clip(oneLine(t.Questions[n].Text), 800))
+	return fmt.Sprintf("**Question %d of %d.** %s", n+1, len(t.Questions), clip.Runes(prose.Line(t.Questions[n].Text), 800))
 }
 
 func (t *turn) chosen(c choice) string {
-	return fmt.Sprintf("**%s.** %s (%s)", c.Word, clip(oneLine(c.Value), 500), name(t.from.Person))
+	return fmt.Sprintf("**%s.** %s (%s)", c.Word, clip.Runes(prose.Line(c.Value), 500), name(t.from.Person))
 }
 
 // answerQuestion answers the open question.
@@ -80,7 +82,7 @@ func (t *turn) takeRecommendations(p *prompt) {
 	var lines []string
 	for _, q := range rest {
 		t.record(q.Options[q.Recommended])
-		lines = append(lines, fmt.Sprintf("- %s\n  → %s", oneLine(q.Text), oneLine(q.Options[q.Recommended])))
+		lines = append(lines, fmt.Sprintf("- %s\n  → %s", prose.Line(q.Text), prose.Line(q.Options[q.Recommended])))
 	}
 	if len(lines) > 1 {
 		t.say("For the rest, I took my recommendations:\n\n%s", join("\n", lines[1:]...))
@@ -113,7 +115,7 @@ func (t *turn) pickAnswers(m Message, picks []Pick) {
 		}
 	}
 	if unseen != nil {
-		t.tell("I had not posted question %s when you typed that, so I took no answer for it.", series(unseen, "or"))
+		t.tell("I had not posted question %s when you typed that, so I took no answer for it.", prose.List(unseen, "or"))
 	}
 	if answer != nil {
 		t.pick(t.first(askQuestion), answer.Letter)

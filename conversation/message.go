@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -74,7 +76,7 @@ func (t *turn) keepFiles(files []chat.Attachment) bool {
 	}
 	for _, f := range files {
 		if f.Size > chat.MaxFileSize {
-			t.tell("%s is over %d MB, which is the most that I read. Send the message again with a smaller file, or none.", code(f.Name), chat.MaxFileSize>>20)
+			t.tell("%s is over %d MB, which is the most that I read. Send the message again with a smaller file, or none.", prose.Code(f.Name), chat.MaxFileSize>>20)
 			return false
 		}
 	}
@@ -97,7 +99,7 @@ func (t *turn) nothingWaits(m Message, c Command) {
 	case t.Phase == Building:
 		t.tell("Nothing is waiting for that answer. Type `status` to see where the build stands.")
 	case c.controls() || c.inspects():
-		t.tell("There is no build here. Add a build's id, as in %s. `status` lists the ids.", code(c.Name+" ID"))
+		t.tell("There is no build here. Add a build's id, as in %s. `status` lists the ids.", prose.Code(c.Name+" ID"))
 	case t.Place.Direct:
 		t.tell("Nothing here is waiting for an answer. Tell me what to build, or type `help`.")
 	default:
@@ -160,7 +162,7 @@ func (t *turn) consulted(c call, reply work.Reply) {
 	case c.Refusal != "":
 		t.tell("I read that as a change. %s", c.Refusal)
 	case t.Phase == Building && c.Build == "":
-		t.tell("That change came too late: the PRD was approved without it. To add it to the build, send %s.", code("changes: "+clip(c.Text, 200)))
+		t.tell("That change came too late: the PRD was approved without it. To add it to the build, send %s.", prose.Code("changes: "+clip.Runes(c.Text, 200)))
 	case t.Phase == Building:
 		t.send(work.Command{Build: t.ID, Verb: work.Change, Text: c.Text})
 	case t.Phase == Drafting:

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"zoe/chat"
+	"zoe/internal/prose"
+	"zoe/work"
 )
 
 type promptKind string
@@ -104,12 +106,12 @@ func (p *prompt) typed() string {
 	var words []string
 	for _, c := range p.Choices {
 		if !c.isLetter() {
-			words = append(words, code(p.typedFor(c)))
+			words = append(words, prose.Code(p.typedFor(c)))
 		} else if c.Word == "A" {
 			words = append(words, "a letter")
 		}
 	}
-	return series(words, "or")
+	return prose.List(words, "or")
 }
 
 func (p *prompt) text(to Address, ending string) string {
@@ -146,7 +148,7 @@ func OfButton(button string) string {
 // open posts a prompt in the thread.
 func (t *turn) open(p *prompt) {
 	t.Serial++
-	p.ID, p.Copies, p.Command = fmt.Sprintf("%d-%s", t.Serial, digest(p.Subject + p.Heading)[:6]), nil, ""
+	p.ID, p.Copies, p.Command = fmt.Sprintf("%d-%s", t.Serial, work.Digest(p.Subject + p.Heading)[:6]), nil, ""
 	t.Prompts = append(t.Prompts, p)
 	t.post(t.show(p, t.home()))
 }

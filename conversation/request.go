@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -51,7 +53,7 @@ func (t *turn) request(m Message) {
 	case Review:
 		text = "Review " + first.Target
 	}
-	t.Brief.Idea, t.Title = text, clip(oneLine(cmp.Or(text, "New request")), 80)
+	t.Brief.Idea, t.Title = text, clip.Runes(prose.Line(cmp.Or(text, "New request")), 80)
 	if text == "" {
 		t.open(&prompt{Kind: askIdea, Awaiting: []string{m.Key()},
 			Heading: "What should I build? Describe it in a sentence or two, or type `help` to see what else I do."})
@@ -138,7 +140,7 @@ func (t *turn) findRepo(named string) {
 	default:
 		p := &prompt{Kind: askRepo, Heading: "Which repository is this for?"}
 		if named != "" {
-			p.Heading = fmt.Sprintf("I know no repository called %s. Which one is this for?", code(clip(named, 100)))
+			p.Heading = fmt.Sprintf("I know no repository called %s. Which one is this for?", prose.Code(clip.Runes(named, 100)))
 		}
 		p.Choices, p.Body = poll(allowed, func(_ int, name string) string { return plain(name) })
 		if len(allowed) > maxOptions {
@@ -206,7 +208,7 @@ func parseReview(args string) call {
 }
 
 func isAgent(word string) bool {
-	return slices.Contains([]string{"claude", "codex", "gemini", "opencode"}, strings.ToLower(word))
+	return slices.Contains(work.KnownAgents(), strings.ToLower(word))
 }
 
 func isTarget(word string) bool {

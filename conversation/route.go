@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -49,7 +50,7 @@ func Route(recent []State, m Message) (found *State, question string) {
 	}
 	var lines []string
 	for _, s := range best {
-		lines = append(lines, fmt.Sprintf("- %s %s", code(s.ID), plain(s.Title)))
+		lines = append(lines, fmt.Sprintf("- %s %s", prose.Code(s.ID), plain(s.Title)))
 	}
 	return nil, "That could be for more than one request. Use the buttons, answer in its thread, or put a build's id after the command:\n\n" + strings.Join(lines, "\n")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -13,14 +14,14 @@ const maxCopies = 5
 // report answers `status`. Outside a thread it also lists the other builds that the sender may see.
 func (t *turn) report(m Message, c Command) {
 	if c.Args != "" {
-		t.tell("I know no build %s. Type `status` alone to see the ids.", code(c.Args))
+		t.tell("I know no build %s. Type `status` alone to see the ids.", prose.Code(c.Args))
 		return
 	}
 	others := slices.DeleteFunc(slices.Clone(m.Open), func(b work.Build) bool {
 		return b.ID == t.ID || m.refusal(toRead, Repo{Source: b.Repo}, "") != ""
 	})
 	list := bullets(others, maxListed, func(b work.Build) string {
-		return fmt.Sprintf("%s **%s** · %s, %d/%d", code(b.ID), brief(b.Title, 80), stateName(b.State), b.Landed, b.Total)
+		return fmt.Sprintf("%s **%s** · %s, %d/%d", prose.Code(b.ID), brief(b.Title, 80), stateName(b.State), b.Landed, b.Total)
 	})
 	switch own := t.Phase == Drafting || t.Phase == Building; {
 	case !own && list == "":

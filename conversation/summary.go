@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -32,7 +34,7 @@ func summary(p work.Proposal, repo Repo, limit int) string {
 		bullets(open, limit, taskLine),
 		checks(p.Spec, open, limit),
 		labelled("Notes", bullets(p.Notes, limit, func(note string) string { return brief(note, 400) })),
-		join("\n", limits(p), "**The code goes to:** "+plain(series(p.Vendors, "and"))+"."),
+		join("\n", limits(p), "**The code goes to:** "+plain(prose.List(p.Vendors, "and"))+"."),
 	)
 }
 
@@ -57,7 +59,7 @@ func bullets[T any](items []T, limit int, line func(T) string) string {
 func taskLine(task work.Task) string {
 	var after, agent string
 	if len(task.After) > 0 {
-		after = "after " + clip(strings.Join(task.After, ", "), 100)
+		after = "after " + clip.Runes(strings.Join(task.After, ", "), 100)
 	}
 	if task.Prefer != "" {
 		agent = "by " + task.Prefer
@@ -105,7 +107,7 @@ func limits(p work.Proposal) string {
 		caps = append(caps, strings.TrimSuffix(fmt.Sprintf("$%.2f", budget.USD), ".00"))
 	}
 	if budget.Time > 0 {
-		caps = append(caps, duration(budget.Time))
+		caps = append(caps, prose.Duration(budget.Time))
 	}
 	if budget.Iterations > 0 {
 		caps = append(caps, work.Count(budget.Iterations, "agent run"))
@@ -113,7 +115,7 @@ func limits(p work.Proposal) string {
 	caps = append(caps, work.Count(p.Spec.Settings.MaxRetries+1, "attempt")+" per task")
 	text := "**Limits:** " + strings.Join(caps, ", ") + "."
 	if len(p.Unpriced) > 0 {
-		text += fmt.Sprintf(" The cost of %s is unknown, so the cost cap does not cover it.", plain(series(p.Unpriced, "and")))
+		text += fmt.Sprintf(" The cost of %s is unknown, so the cost cap does not cover it.", plain(prose.List(p.Unpriced, "and")))
 	}
 	return text
 }

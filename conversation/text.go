@@ -2,15 +2,13 @@ package conversation
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 )
 
 // plain escapes text so that Markdown shows it as it is.
@@ -55,35 +53,7 @@ func isMarkup(line []rune, at int) bool {
 	return false
 }
 
-// ticks returns a run of at least n backticks that text does not contain.
-func ticks(text string, n int) string {
-	run := 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		n = max(n, run+1)
-	}
-	return strings.Repeat("`", n)
-}
-
-// code shows one line as code.
-func code(text string) string {
-	text = oneLine(text)
-	fence := ticks(text, 1)
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
-}
-
-// Block shows text as a code block that it cannot break out of.
-func Block(text string) string {
-	fence := ticks(text, 3)
-	return fence + "\n" + strings.Trim(text, "\n") + "\n" + fence
-}
-
-// verbatim is Block for commands to approve: what could hide or reorder text is spelled out.
+// verbatim is a code block of commands to approve: what could hide or reorder text is spelled out.
 func verbatim(commands ...string) string {
 	var out strings.Builder
 	for _, r := range strings.Join(commands, "\n") {
@@ -93,20 +63,11 @@ func verbatim(commands ...string) string {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
-	return Block(out.String())
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func clip(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit {
-		return strings.TrimSpace(string(runes[:limit-1])) + "…"
-	}
-	return text
+	return prose.Block(out.String())
 }
 
 // brief is a short, escaped line.
-func brief(text string, limit int) string { return plain(clip(oneLine(text), limit)) }
+func brief(text string, limit int) string { return plain(clip.Runes(prose.Line(text), limit)) }
 
 // tail shows the end of a program's output, or nothing.
 func tail(text string) string {
@@ -116,7 +77,7 @@ func tail(text string) string {
 	}
 	lines := strings.Split(strings.TrimRight(text, " \r\n"), "\n")
 	runes := []rune(strings.Join(lines[max(0, len(lines)-maxLines):], "\n"))
-	return Block(string(runes[max(0, len(runes)-maxRunes):]))
+	return prose.Block(string(runes[max(0, len(runes)-maxRunes):]))
 }
 
 // link shows a web address, or nothing.
@@ -140,43 +101,8 @@ func join(separator string, parts ...string) string {
 
 func paragraphs(parts ...string) string { return join("\n\n", parts...) }
 
-// series words a list, as in "a, b or c".
-func series(items []string, last string) string {
-	if n := len(items) - 1; n > 0 {
-		return strings.Join(items[:n], ", ") + " " + last + " " + items[n]
-	}
-	return strings.Join(items, "")
-}
-
-func duration(d time.Duration) string {
-	hours, minutes := int(d.Hours()), int(d.Minutes())%60
-	switch {
-	case d < time.Minute:
-		return fmt.Sprintf("%d s", int(d.Seconds()))
-	case hours == 0:
-		return fmt.Sprintf("%d min", minutes)
-	case minutes == 0:
-		return fmt.Sprintf("%d h", hours)
-	}
-	return fmt.Sprintf("%d h %d min", hours, minutes)
-}
-
 func name(p chat.Person) string { return brief(cmp.Or(p.Name, p.ID), 40) }
-
-// digest names a text's content, in the form that the audit trail uses for a task file.
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:6])
-}
 
 func isQuestion(text string) bool {
 	return strings.HasSuffix(text, "?") || strings.HasSuffix(text, "？")
-}
-
-// capital takes ASCII.
-func capital(word string) string {
-	if word == "" {
-		return ""
-	}
-	return strings.ToUpper(word[:1]) + word[1:]
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"zoe/chat"
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -57,7 +59,7 @@ func (t *turn) relay(b work.Build, e work.Event) {
 		t.post(Post{To: t.home(), Message: chat.Message{Text: eventText(e)}, Urgency: Progress})
 	}
 	if e.File != nil && e.File.Text != "" {
-		file := upload(t.home(), *e.File, code(e.File.Name))
+		file := upload(t.home(), *e.File, prose.Code(e.File.Name))
 		file.Urgency = Progress
 		t.post(file)
 	}
@@ -78,11 +80,11 @@ func eventText(e work.Event) string {
 	case work.PRReady, work.PRMerged, work.BuildFinished:
 		mark = "✅"
 	}
-	return paragraphs(join(" ", mark, plain(clip(cmp.Or(e.Text, string(e.Kind)), 3000)), link(e.URL)), tail(e.Tail))
+	return paragraphs(join(" ", mark, plain(clip.Runes(cmp.Or(e.Text, string(e.Kind)), 3000)), link(e.URL)), tail(e.Tail))
 }
 
 // about says which build a notice is about, for readers outside its thread.
-func about(b work.Build) string { return "**" + brief(b.Title, 80) + "** · build " + code(b.ID) }
+func about(b work.Build) string { return "**" + brief(b.Title, 80) + "** · build " + prose.Code(b.ID) }
 
 // WebhookNotice is the copy of a notice for the extra places.
 func WebhookNotice(b work.Build, e work.Event) Post {
@@ -128,7 +130,7 @@ func noticePrompt(e work.Event) *prompt {
 	if e.Kind == work.PRReady && e.Commit != "" {
 		return &prompt{
 			Kind: askMerge, Subject: e.Commit, Heading: eventText(e),
-			Body:    "Merge is for commit " + code(e.Commit[:min(len(e.Commit), 10)]) + " and no other.",
+			Body:    "Merge is for commit " + prose.Code(e.Commit[:min(len(e.Commit), 10)]) + " and no other.",
 			Choices: []choice{{Word: wordMerge, Label: "Merge", Style: chat.Primary}, requestChanges},
 		}
 	}
@@ -161,7 +163,7 @@ func noticePrompt(e work.Event) *prompt {
 
 func verbChoice(verb work.Verb) choice {
 	word := string(verb)
-	c := choice{Word: word, Label: capital(word)}
+	c := choice{Word: word, Label: prose.Capital(word)}
 	switch verb {
 	case work.Answer:
 		c = choice{Word: wordOther, Label: "Answer…", Form: "What is your answer?"}

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"zoe/internal/clip"
-	"zoe/store"
 	"zoe/work"
 )
 
@@ -59,7 +58,7 @@ func (r *run) prepare(ctx context.Context) error {
 	return r.update(ctx, func() {
 		earlier := r.build.Checks
 		r.build.Checks, r.build.Churn = checks, v.dirt.Modified[:min(len(v.dirt.Modified), maxChurn)]
-		r.build.Revision = store.Revision(r.spec.PRD)
+		r.build.Revision = work.Digest(r.spec.PRD)
 		if v.clean() {
 			r.clean[s.number] = tip
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"zoe/engine/git"
+	"zoe/internal/await"
 	"zoe/store"
 	"zoe/work"
 )
@@ -16,7 +17,7 @@ import (
 // cleanDaily runs Cleanup once a day, however often the process restarts.
 func (e *Engine) cleanDaily(ctx context.Context) error {
 	marker := filepath.Join(e.Config.Home, "cleaned")
-	for wait := time.Minute; sleep(ctx, wait); wait = time.Hour {
+	for wait := time.Minute; await.Sleep(ctx, wait) == nil; wait = time.Hour {
 		if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
 			continue
 		}

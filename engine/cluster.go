@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"zoe/internal/await"
 	"zoe/store"
 )
 
@@ -47,7 +48,7 @@ func (e *Engine) sweepInterval() time.Duration {
 // heartbeat tells the others that this worker lives, and looks again at anything that a lost
 // notification or a takeover may have changed.
 func (e *Engine) heartbeat(ctx context.Context) error {
-	for sleep(ctx, e.sweepInterval()) {
+	for await.Sleep(ctx, e.sweepInterval()) == nil {
 		beat, cancel := context.WithTimeout(ctx, e.Config.Limits.WorkerTimeout/2)
 		err := e.Store.Write(beat, func(tx *store.Tx) error { return tx.Heartbeat(beat, e.worker) })
 		cancel()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/store"
 	"zoe/work"
 )
@@ -203,7 +204,7 @@ func (r *run) addTask(spec work.Task) *task {
 func (r *run) finish() {
 	b := &r.build
 	r.graph.summarize(b)
-	text := fmt.Sprintf("Finished: %d of %d tasks landed on %s (%s, %s).", b.Landed, b.Total, b.Branch, b.Elapsed.Round(time.Second), b.Usage.Cost())
+	text := fmt.Sprintf("Finished: %d of %d tasks landed on %s (%s, %s).", b.Landed, b.Total, b.Branch, prose.Duration(b.Elapsed), b.Usage.Cost())
 	var notes []string
 	if skipped := r.graph.where(func(t *task) bool { return t.State == work.TaskSkipped }); len(skipped) > 0 {
 		notes = append(notes, "Skipped: "+clip.Head(ids(skipped), 200)+".")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"zoe/internal/await"
 	"zoe/store"
 	"zoe/work"
 )
@@ -55,7 +56,7 @@ func (e *Engine) drive(ctx context.Context, id string, h *handle) {
 			}
 			log.WithError(err).Warn("the build cannot go on; trying again")
 		}
-		if !sleep(ctx, min(100*time.Millisecond<<min(faults, 10), 15*time.Second)) {
+		if await.Sleep(ctx, min(100*time.Millisecond<<min(faults, 10), 15*time.Second)) != nil {
 			return
 		}
 	}

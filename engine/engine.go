@@ -22,6 +22,7 @@ import (
 	"zoe/engine/forge"
 	"zoe/engine/git"
 	"zoe/engine/pull"
+	"zoe/internal/await"
 	"zoe/internal/config"
 	"zoe/internal/redact"
 	"zoe/store"
@@ -61,17 +62,12 @@ type Engine struct {
 
 // handle is how the engine reaches a build that it is driving.
 type handle struct {
-	wake chan struct{}
+	wake await.Signal
 	// working is set while the build counts against the worker's capacity. runsMu guards it.
 	working bool
 }
 
-func (h *handle) poke() {
-	select {
-	case h.wake <- struct{}{}:
-	default:
-	}
-}
+func (h *handle) poke() { h.wake.Raise() }
 
 // New returns an engine that does nothing until Run.
 func New(o Options) *Engine {
@@ -138,7 +134,7 @@ func (e *Engine) keepTimers(ctx context.Context) error {
 		if err := e.Store.Jobs().Run(ctx, handlers); err != nil && ctx.Err() == nil {
 			e.Log.WithError(err).Warn("running timers")
 		}
-		if !sleep(ctx, 5*time.Second) {
+		if await.Sleep(ctx, 5*time.Second) != nil {
 			return nil
 		}
 	}
@@ -174,7 +170,7 @@ func (e *Engine) advance(ctx context.Context, id string) error {
 	if e.draining.Load() {
 		return nil
 	}
-	h = &handle{wake: make(chan struct{}, 1)}
+	h = &handle{wake: await.NewSignal()}
 	if wanted, err := e.wanted(ctx, id, h); err != nil || !wanted {
 		return err
 	}
@@ -237,15 +233,5 @@ func (e *Engine) dismiss(h *handle) {
 	if h.working {
 		h.working = false
 		e.Store.Wake(store.Work)
-	}
-}
-
-// sleep reports false if ctx ended first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

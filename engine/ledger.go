@@ -14,6 +14,7 @@ import (
 	"zoe/engine/git"
 	"zoe/engine/project"
 	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -41,7 +42,7 @@ func saveWork(ctx context.Context, clone *git.Clone, id, name, commit string) er
 
 // message words a commit; t is nil for one that lands no task.
 func (r *run) message(subject string, t *task) string {
-	subject = strings.Join(strings.Fields(subject), " ")
+	subject = prose.Line(subject)
 	var m strings.Builder
 	if short := clip.Head(subject, 72); short != subject {
 		m.WriteString(short + "\n\n")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"zoe/internal/await"
 	"zoe/store"
 	"zoe/work"
 )
@@ -14,7 +15,7 @@ const unwatchedPolls = 6
 // watchUnwatched notices a merge or a close on the forge while a build is at work, held or paused.
 // A repair that is waiting for a person often ends with that person merging by hand.
 func (e *Engine) watchUnwatched(ctx context.Context) error {
-	for sleep(ctx, unwatchedPolls*e.Config.Limits.CIPoll) {
+	for await.Sleep(ctx, unwatchedPolls*e.Config.Limits.CIPoll) == nil {
 		builds, err := e.Store.OpenBuilds(ctx)
 		for _, b := range builds {
 			ours := (e.Only == "" || e.Only == b.ID) && (!e.Store.Shared() || b.Worker == "" || b.Worker == e.worker)

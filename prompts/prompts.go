@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+
+	"zoe/internal/prose"
 )
 
 //go:embed all:templates
@@ -24,7 +26,7 @@ var builtIn = sync.OnceValues(func() (*template.Template, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing prompts: %w", err)
 	}
-	root := template.New("").Funcs(template.FuncMap{"fence": fence, "bullets": bullets})
+	root := template.New("").Funcs(template.FuncMap{"fence": prose.Block, "bullets": bullets})
 	for _, entry := range entries {
 		text, err := fs.ReadFile(files, "templates/"+entry.Name())
 		if err != nil {
@@ -111,22 +113,6 @@ func (s *Set) render(data any, names ...string) (string, error) {
 		}
 	}
 	return strings.Join(sections, "\n\n") + "\n", nil
-}
-
-// fence sets text between rows of backticks longer than any run within it, which it therefore
-// cannot close.
-func fence(text string) string {
-	row, run := 3, 0
-	for i := range len(text) {
-		if text[i] != '`' {
-			run = 0
-			continue
-		}
-		run++
-		row = max(row, run+1)
-	}
-	ticks := strings.Repeat("`", row)
-	return ticks + "\n" + strings.TrimRight(text, "\r\n") + "\n" + ticks
 }
 
 // bullets writes a list, keeping an item of several lines inside its bullet.

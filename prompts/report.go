@@ -1,6 +1,10 @@
 package prompts
 
-import "strings"
+import (
+	"strings"
+
+	"zoe/internal/clip"
+)
 
 const (
 	maxOptions     = 4
@@ -45,10 +49,7 @@ func markedLine(line string) (marker, text string) {
 	}
 	marker, text, _ = strings.Cut(line, ":")
 	text = strings.TrimSpace(strings.TrimPrefix(text, "**"))
-	if runes := []rune(text); len(runes) > maxReportRunes {
-		text = string(runes[:maxReportRunes-1]) + "…"
-	}
-	return strings.TrimRight(marker, "*. "), text
+	return strings.TrimRight(marker, "*. "), clip.Runes(text, maxReportRunes)
 }
 
 // saysNothing recognises a marker that a model wrote only to be thorough.

@@ -3,6 +3,7 @@ package prompts
 import (
 	"strings"
 
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -56,7 +57,7 @@ func withinAllowance(lessons []string) []string {
 	room := MemoryBytes
 	for _, lesson := range lessons {
 		// A run of backticks would lengthen the fence beyond what is counted here.
-		lesson = strings.ReplaceAll(strings.Join(strings.Fields(lesson), " "), "``", "")
+		lesson = strings.ReplaceAll(prose.Line(lesson), "``", "")
 		if size := len("- \n") + len(lesson); size <= room {
 			kept = append(kept, lesson)
 			room -= size

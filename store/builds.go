@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,12 +26,6 @@ type NewBuild struct {
 // NewBuildID returns an id that is short enough to type.
 func NewBuildID() string { return strings.ToLower(rand.Text()[:8]) }
 
-// Revision names a task file's content in the audit trail.
-func Revision(prd string) string {
-	sum := sha256.Sum256([]byte(prd))
-	return hex.EncodeToString(sum[:6])
-}
-
 // CreateBuild stores a build, records its approval and asks for a worker.
 func (tx *Tx) CreateBuild(ctx context.Context, n NewBuild) (work.Build, error) {
 	id, now := cmp.Or(n.ID, NewBuildID()), time.Now()
@@ -54,7 +46,7 @@ func (tx *Tx) CreateBuild(ctx context.Context, n NewBuild) (work.Build, error) {
 	if err := tx.PutSpec(ctx, id, n.Spec); err != nil {
 		return b, err
 	}
-	entry := AuditEntry{Who: n.Origin.Approver, Action: "build", Subject: id, Revision: Revision(n.Spec.PRD), Detail: b.Title}
+	entry := AuditEntry{Who: n.Origin.Approver, Action: "build", Subject: id, Revision: work.Digest(n.Spec.PRD), Detail: b.Title}
 	if err := tx.Audit(ctx, entry); err != nil {
 		return b, err
 	}

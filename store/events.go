@@ -71,7 +71,7 @@ func (tx *Tx) AddCommand(ctx context.Context, c work.Command) error {
 		entry.Subject += " " + c.Task
 	}
 	if c.Spec != nil {
-		entry.Revision = Revision(c.Spec.PRD)
+		entry.Revision = work.Digest(c.Spec.PRD)
 	}
 	if err := tx.Audit(ctx, entry); err != nil {
 		return err

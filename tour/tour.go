@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"zoe/internal/config"
+	"zoe/work"
 )
 
 // Idea is the request that opens the tour.
@@ -37,7 +38,7 @@ func Create(ctx context.Context, dir, path string) (*config.Config, error) {
 		agentName: {Command: []string{"sh", filepath.Join(agent, "agent.sh")}, Vendor: "this machine only"},
 	}
 	// An installed CLI would otherwise be a fallback, at the person's expense.
-	for _, name := range []string{"claude", "codex", "gemini", "opencode"} {
+	for _, name := range work.KnownAgents() {
 		cfg.Agents[name] = config.Agent{Disabled: true}
 	}
 

@@ -50,6 +50,9 @@ type Settings struct {
 	PR bool `json:"pr,omitempty"`
 }
 
+// KnownAgents names the CLIs that Zoe drives with no configuration.
+func KnownAgents() []string { return []string{"claude", "codex", "gemini", "opencode"} }
+
 // Budget caps spending. A zero field is no cap.
 type Budget struct {
 	USD float64 `json:"usd"`

@@ -13,6 +13,7 @@ import (
 
 	"zoe/bot/internal/wire"
 	"zoe/chat"
+	"zoe/internal/await"
 )
 
 const (
@@ -63,7 +64,7 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 			wait = max(wait, loginGap-time.Since(began))
 		}
 		a.log.WithError(err).Warnf("not connected; trying again in %s", wait.Round(time.Millisecond))
-		_ = wire.Sleep(ctx, wait) // The next round notices that ctx has ended.
+		_ = await.Sleep(ctx, wait) // The next round notices that ctx has ended.
 	}
 }
 
@@ -111,7 +112,7 @@ func (a *Adapter) awaitBudget(ctx context.Context) error {
 		a.log.Warnf("only %d of %d logins are left today, so waiting %s; look for whatever keeps restarting Zoe",
 			limit.Remaining, limit.Total, wait.Round(time.Second))
 	}
-	return wire.Sleep(ctx, wait)
+	return await.Sleep(ctx, wait)
 }
 
 // loginWait spreads the remaining logins over the time until Discord starts counting afresh.

@@ -12,6 +12,7 @@ import (
 
 	"zoe/bot/internal/wire"
 	"zoe/chat"
+	"zoe/internal/await"
 )
 
 const (
@@ -153,7 +154,7 @@ func (r *receiver) persist(ctx context.Context, j job) {
 			return
 		}
 		r.log.WithError(err).Warn(j.what)
-		if errors.Is(err, chat.ErrRefused) || wire.Sleep(ctx, wire.WaitAfter(err, pause)) != nil {
+		if errors.Is(err, chat.ErrRefused) || await.Sleep(ctx, wire.WaitAfter(err, pause)) != nil {
 			return
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"zoe/bot/internal/wire"
 	"zoe/chat"
+	"zoe/internal/await"
 )
 
 // Discord's JSON error codes.
@@ -127,7 +128,7 @@ func (a *Adapter) get(ctx context.Context, resource string, result any) error {
 		if !ok || limit.Wait > 10*time.Second || try == 3 {
 			return err
 		}
-		if err := wire.Sleep(ctx, limit.Wait); err != nil {
+		if err := await.Sleep(ctx, limit.Wait); err != nil {
 			return err
 		}
 	}

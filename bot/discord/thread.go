@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/bwmarrin/discordgo"
 
 	"zoe/bot/internal/wire"
 	"zoe/chat"
+	"zoe/internal/prose"
 )
 
 const (
@@ -46,7 +46,7 @@ func (a *Adapter) open(ctx context.Context, p chat.Place, title string) (string,
 		return a.holder(ctx, p)
 	}
 	start := discordgo.ThreadStart{
-		Name:                wire.Clip(cmp.Or(strings.Join(strings.Fields(title), " "), "Zoe"), maxThreadName),
+		Name:                wire.Clip(cmp.Or(prose.Line(title), "Zoe"), maxThreadName),
 		AutoArchiveDuration: archiveAfter,
 	}
 	refusal := a.call(ctx, http.MethodPost, resource("channels", p.Channel, "messages", p.Thread, "threads"), start, nil)

@@ -3,6 +3,8 @@ package markup
 import (
 	"fmt"
 	"strings"
+
+	"zoe/internal/prose"
 )
 
 const (
@@ -98,7 +100,7 @@ func (d Dialect) code(s string) string {
 	case d == Discord && ticks:
 		return "`` " + breakTicks(s, "``") + " ``"
 	case d == commonMark && strings.Trim(s, " \t") != "":
-		fence := longerThanTicks(s, 1)
+		fence := prose.Fence(s, 1)
 		return fence + " " + s + " " + fence
 	default:
 		return "`" + s + "`"
@@ -117,7 +119,7 @@ func (d Dialect) fence(language, code string) string {
 		}
 		return `<pre><code class="language-` + language + `">` + entities.Replace(code) + "</code></pre>"
 	case commonMark:
-		fence := longerThanTicks(code, 3)
+		fence := prose.Fence(code, 3)
 		return fence + language + "\n" + code + "\n" + fence
 	default:
 		lines := strings.Split(code, "\n")
@@ -134,15 +136,4 @@ func (d Dialect) fence(language, code string) string {
 func breakTicks(code, fence string) string {
 	broken := strings.Join(strings.Split(fence, ""), zeroWidth) + zeroWidth
 	return strings.ReplaceAll(code, fence, broken)
-}
-
-func longerThanTicks(code string, least int) string {
-	run := 0
-	for _, r := range code {
-		if run++; r != '`' {
-			run = 0
-		}
-		least = max(least, run+1)
-	}
-	return strings.Repeat("`", least)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"zoe/chat"
+	"zoe/internal/prose"
 )
 
 //go:embed manifest.json
@@ -21,7 +22,7 @@ func Manifest() string { return manifest }
 
 // ManifestURL opens Slack's page for a new app with the manifest filled in.
 func ManifestURL() string {
-	return "https://api.slack.com/apps?new_app=1&manifest_json=" + url.PathEscape(strings.Join(strings.Fields(manifest), " "))
+	return "https://api.slack.com/apps?new_app=1&manifest_json=" + url.PathEscape(prose.Line(manifest))
 }
 
 // Check tries both tokens, and compares the granted scopes with the manifest's.

@@ -12,6 +12,7 @@ import (
 
 	"zoe/bot/internal/wire"
 	"zoe/chat"
+	"zoe/internal/await"
 )
 
 const (
@@ -67,7 +68,7 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 				err = errors.New("another program is polling with this token: stop it, or give each its own bot")
 			}
 			a.log.WithError(err).Warnf("polling; trying again in %s", wait.Round(time.Millisecond))
-			_ = wire.Sleep(ctx, wait) // The loop notices that ctx has ended.
+			_ = await.Sleep(ctx, wait) // The loop notices that ctx has ended.
 		}
 	}
 	return nil
@@ -113,7 +114,7 @@ func (p *poller) poll(ctx context.Context) error {
 		p.offset = u.ID + 1
 	}
 	if held && len(batch) == 0 {
-		return wire.Sleep(ctx, emptyPollGap-time.Since(began))
+		return await.Sleep(ctx, emptyPollGap-time.Since(began))
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 
-	"zoe/store"
 	"zoe/work"
 )
 
@@ -108,7 +107,7 @@ func (s *Server) prd(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	spec, err := s.opts.Store.Spec(r.Context(), p.ID)
-	v := p.view(prdPage{p, spec, store.Revision(spec.PRD)})
+	v := p.view(prdPage{p, spec, work.Digest(spec.PRD)})
 	v.Live = false
 	return v, err
 }

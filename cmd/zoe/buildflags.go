@@ -42,7 +42,7 @@ func (f *buildFlags) registerShared(cmd *cobra.Command) {
 	set.StringVar(&f.branch, "branch", "", "the branch to deliver (default zoe/<id>)")
 	set.StringVar(&f.agent, "agent", "", "build with this agent alone")
 	f.shorthand = map[string]*bool{}
-	for _, name := range []string{"claude", "codex", "gemini", "opencode"} {
+	for _, name := range work.KnownAgents() {
 		f.shorthand[name] = set.Bool(name, false, "the same as --agent "+name)
 	}
 	set.StringVar(&f.model, "model", "", "the agent's model")

@@ -21,6 +21,7 @@ func TestImportDirection(t *testing.T) {
 		}
 		return false
 	}
+	pure := []string{"zoe/chat", "zoe/work", "zoe/internal/clip", "zoe/internal/prose"}
 	for line := range strings.Lines(string(out)) {
 		pkg, imports, _ := strings.Cut(strings.TrimSpace(line), " ")
 		for imported := range strings.FieldsSeq(imports) {
@@ -30,7 +31,7 @@ func TestImportDirection(t *testing.T) {
 			case under(pkg, "zoe/bot") && under(imported, "zoe/engine"),
 				under(pkg, "zoe/engine", "zoe/prompts") && under(imported, "zoe/bot", "zoe/chat", "zoe/conversation"),
 				under(pkg, "zoe/store") && under(imported, "zoe/bot", "zoe/engine"),
-				under(pkg, "zoe/conversation", "zoe/chat", "zoe/work") && !standard && !under(imported, "zoe/chat", "zoe/work"),
+				(pkg == "zoe/conversation" || under(pkg, pure...)) && !standard && !under(imported, pure...),
 				under(imported, "github.com/riverqueue") && pkg != "zoe/store/jobs":
 				t.Errorf("%s imports %s", pkg, imported)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"zoe/bot"
+	"zoe/internal/await"
 	"zoe/store"
 )
 
@@ -122,9 +123,6 @@ func (a *app) lead(ctx context.Context, duties ...duty) error {
 			return err
 		}
 		a.log.WithError(err).Warn("standing by")
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-		}
+		_ = await.Sleep(ctx, time.Second)
 	}
 }

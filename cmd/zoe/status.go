@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"zoe/bot/markup"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -115,4 +116,4 @@ func table(rows [][]string) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(markup.Clean(text)), " ") }
+func oneLine(text string) string { return prose.Line(markup.Clean(text)) }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"zoe/bot/web"
+	"zoe/internal/await"
 )
 
 // portRetry is how soon the dashboard takes its port once another program has left it.
@@ -50,10 +51,7 @@ func (a *app) runWeb(ctx context.Context, ready func() bool) error {
 			reported = err.Error()
 			a.log.WithError(err).Error("the dashboard is not running, though chat and builds are; Zoe keeps trying")
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(portRetry):
-		}
+		_ = await.Sleep(ctx, portRetry)
 	}
 	return nil
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"zoe/internal/clip"
+	"zoe/internal/prose"
 )
 
 // window keeps the last lines given to it, up to a number of bytes.
@@ -57,11 +60,7 @@ func printable(text string) string {
 // oneLine folds text into one line of at most limit characters.
 func oneLine(text string, limit int) string {
 	start := text[:min(len(text), 8*limit)]
-	line := []rune(strings.Join(strings.Fields(printable(start)), " "))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
-	}
-	return string(line)
+	return clip.Runes(prose.Line(printable(start)), limit)
 }
 
 func lastLine(text string) string {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"zoe/internal/await"
 )
 
 const (
@@ -25,7 +27,7 @@ const (
 func Follow(ctx context.Context, dir string, read func(Line) error) (Exit, error) {
 	log := &logReader{dir: dir, read: read}
 	defer log.close()
-	exit, err := await(ctx, dir, watchVerb, log.catchUp)
+	exit, err := awaitExit(ctx, dir, watchVerb, log.catchUp)
 	if err != nil {
 		return Exit{}, err
 	}
@@ -59,7 +61,7 @@ func stop(dir string) error {
 	ask := func() error {
 		ctx, cancel := context.WithTimeout(context.Background(), answerTimeout)
 		defer cancel()
-		_, err := await(ctx, dir, stopVerb, func() error { return nil })
+		_, err := awaitExit(ctx, dir, stopVerb, func() error { return nil })
 		return err
 	}
 	err := ask()
@@ -88,8 +90,8 @@ func Send(dir, text string) (bool, error) {
 	return taken, nil
 }
 
-// await blocks on the control socket until the attempt has ended, calling grew when there is more log.
-func await(ctx context.Context, dir string, v verb, grew func() error) (Exit, error) {
+// awaitExit blocks on the control socket until the attempt has ended, calling grew when there is more log.
+func awaitExit(ctx context.Context, dir string, v verb, grew func() error) (Exit, error) {
 	for {
 		if conn, err := call(dir, request{Verb: v}); err == nil {
 			if err := listenTo(ctx, conn, grew); err != nil {
@@ -109,10 +111,8 @@ func await(ctx context.Context, dir string, v verb, grew func() error) (Exit, er
 		case !held:
 			return Exit{}, ErrNotStarted
 		}
-		select {
-		case <-ctx.Done():
-			return Exit{}, ctx.Err()
-		case <-time.After(settleTime):
+		if err := await.Sleep(ctx, settleTime); err != nil {
+			return Exit{}, err
 		}
 	}
 }

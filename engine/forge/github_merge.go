@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/google/go-github/v93/github"
+
+	"zoe/internal/await"
 )
 
 // Merge judges branch protection before it asks, because GitHub waives protection, unasked, for a
@@ -43,10 +45,8 @@ func decided(ctx context.Context, f Forge, number int) (Pull, error) {
 		if err != nil || p.Closed || p.Standing != Undecided || pause > 2*time.Second {
 			return p, err
 		}
-		select {
-		case <-ctx.Done():
-			return p, ctx.Err()
-		case <-time.After(pause):
+		if err := await.Sleep(ctx, pause); err != nil {
+			return p, err
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"zoe/internal/prose"
 )
 
 // Mark starts everything that Zoe writes on a forge. The token's owner is often a person who also
@@ -19,23 +21,13 @@ var (
 
 // Text makes one line of Markdown that shows text as written, keeping only its code spans.
 func Text(text string) string {
-	return unmark(outsideCode(strings.Join(strings.Fields(text), " "), func(prose string) string {
-		return defuse(markup().ReplaceAllString(prose, `\$0`))
+	return unmark(outsideCode(prose.Line(text), func(words string) string {
+		return defuse(markup().ReplaceAllString(words, `\$0`))
 	}))
 }
 
 // Code shows a path or a command as a code span.
-func Code(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
-	ticks := "`"
-	for strings.Contains(text, ticks) {
-		ticks += "`"
-	}
-	if len(ticks) > 1 {
-		text = " " + text + " "
-	}
-	return ticks + unmark(text) + ticks
-}
+func Code(text string) string { return unmark(prose.Code(text)) }
 
 // Document keeps a document's formatting, but lets it notify nobody, close nothing and hold no Mark.
 func Document(markdown string) string { return unmark(outsideCode(markdown, defuse)) }
@@ -43,9 +35,9 @@ func Document(markdown string) string { return unmark(outsideCode(markdown, defu
 // unmark breaks the start of an HTML comment with a space of no width, even within code.
 func unmark(text string) string { return strings.ReplaceAll(text, "<!--", "<\u200b!--") }
 
-func defuse(prose string) string { return reference().ReplaceAllString(prose, "$1$3\u200b$2$4") }
+func defuse(words string) string { return reference().ReplaceAllString(words, "$1$3\u200b$2$4") }
 
-func outsideCode(text string, change func(prose string) string) string {
+func outsideCode(text string, change func(words string) string) string {
 	var out strings.Builder
 	done := 0
 	for _, span := range codeSpan().FindAllStringIndex(text, -1) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"zoe/engine/agent"
+	"zoe/internal/prose"
 	"zoe/prompts"
 	"zoe/store"
 	"zoe/work"
@@ -127,7 +128,7 @@ func (p *Planner) checkDayBudget(ctx context.Context) error {
 		day.Time > 0 && spent.Time >= day.Time*time.Duration(grants) ||
 		day.Iterations > 0 && spent.Iterations >= day.Iterations*grants {
 		return fmt.Errorf("today's budget is used up ($%.2f, %s and %d agent runs so far): try again after midnight UTC, or raise limits.day in zoe.yaml",
-			spent.USD, spent.Time.Round(time.Second), spent.Iterations)
+			spent.USD, prose.Duration(spent.Time), spent.Iterations)
 	}
 	return nil
 }

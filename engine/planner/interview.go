@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"zoe/internal/prose"
 	"zoe/prompts"
 	"zoe/work"
 )
@@ -101,6 +102,4 @@ func checkText(name, text string, limit int) error {
 	return nil
 }
 
-func same(a, b string) bool { return strings.EqualFold(oneLine(a), oneLine(b)) }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+func same(a, b string) bool { return strings.EqualFold(prose.Line(a), prose.Line(b)) }

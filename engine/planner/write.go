@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"zoe/engine/prd"
+	"zoe/internal/prose"
 	"zoe/prompts"
 	"zoe/work"
 )
@@ -129,16 +130,16 @@ func sameSet(a, b []string) bool {
 
 // render writes a PRD in Zoe's own form. Its headings stay in English, since tools look for them.
 func render(a *prompts.PRD) []byte {
-	out := fmt.Appendf(nil, "# %s\n\n## Overview\n\n%s\n\n## Tasks\n\n", oneLine(a.Title), prose(a.Overview, ""))
+	out := fmt.Appendf(nil, "# %s\n\n## Overview\n\n%s\n\n## Tasks\n\n", prose.Line(a.Title), indented(a.Overview, ""))
 	for _, t := range a.Tasks {
 		fields := "size: " + t.Size
 		if len(t.After) > 0 {
 			fields = "after: " + strings.Join(t.After, ", ") + "; " + fields
 		}
 		if t.Agent != "" {
-			fields += "; agent: " + oneLine(t.Agent)
+			fields += "; agent: " + prose.Line(t.Agent)
 		}
-		out = fmt.Appendf(out, "- [ ] %s %s (%s)\n%s\n", t.ID, oneLine(t.Title), fields, prose(t.Detail, "  "))
+		out = fmt.Appendf(out, "- [ ] %s %s (%s)\n%s\n", t.ID, prose.Line(t.Title), fields, indented(t.Detail, "  "))
 		for _, check := range t.Checks {
 			out = fmt.Appendf(out, "  Check: `%s`\n", strings.TrimSpace(check))
 		}
@@ -152,8 +153,8 @@ func render(a *prompts.PRD) []byte {
 	return out
 }
 
-// prose indents text, and turns its checkboxes, which other tools would run, into bullets.
-func prose(text, indent string) string {
+// indented also turns checkboxes, which other tools would run, into bullets.
+func indented(text, indent string) string {
 	lines := strings.Split(checkbox().ReplaceAllString(strings.TrimSpace(text), "$1"), "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(indent+line, " \t\r")

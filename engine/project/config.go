@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"zoe/engine/internal/yamldoc"
+	"zoe/internal/prose"
 )
 
 // config is .zoe/config.yaml. A nil Setup or Checks leaves them to detection.
@@ -143,7 +144,7 @@ func decodeYAML[T config | ralphyConfig](text string, target *T) (*yaml.Node, er
 		return nil, fmt.Errorf(`line %d: expected keys, such as "rules:"`, root.Line)
 	}
 	if err := root.Decode(target); err != nil {
-		return nil, errors.New(strings.Join(strings.Fields(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")), " "))
+		return nil, errors.New(prose.Line(strings.TrimPrefix(err.Error(), "yaml: unmarshal errors:")))
 	}
 	return root, nil
 }

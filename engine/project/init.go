@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"zoe/internal/prose"
 )
 
 // Config writes a .zoe/config.yaml that states what p holds, whether detected or taken from ralphy.
@@ -50,7 +52,7 @@ func quote(text string) string {
 // AddRule returns .zoe/config.yaml with one more rule, or unchanged if it has that rule.
 // It inserts a line where it can, since encoding the file again would lose its blank lines.
 func AddRule(src []byte, rule string) ([]byte, error) {
-	if rule = strings.Join(strings.Fields(strings.ToValidUTF8(rule, "")), " "); rule == "" {
+	if rule = prose.Line(strings.ToValidUTF8(rule, "")); rule == "" {
 		return nil, errors.New("the rule is empty; give its text")
 	}
 	want, err := parseConfig(plainText(src))

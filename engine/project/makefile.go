@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"zoe/internal/prose"
 )
 
 // makefileNames are in the order in which make looks for them.
@@ -84,7 +86,7 @@ func (m *makefile) addRule(targets []string, rest string) []*makeRule {
 		r := m.rules[target]
 		r.needs = append(r.needs, strings.Fields(needs)...)
 		if inline {
-			r.recipe = append(r.recipe, strings.Join(strings.Fields(recipe), " "))
+			r.recipe = append(r.recipe, prose.Line(recipe))
 		}
 		rules = append(rules, r)
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"zoe/engine/forge"
-	"zoe/engine/review"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -119,7 +119,7 @@ func verdict(r results) string {
 	case len(r.passed) == 0:
 		return "no CI ran, so only Zoe's own checks stand behind it"
 	}
-	return "CI green (" + review.Count(len(r.passed), "job") + ")"
+	return "CI green (" + work.Count(len(r.passed), "job") + ")"
 }
 
 func resultsDigest(checks []forge.Check) string {
@@ -128,7 +128,7 @@ func resultsDigest(checks []forge.Check) string {
 		rows = append(rows, fmt.Sprint(c.Name, c.Run, c.Result))
 	}
 	slices.Sort(rows)
-	return digest(strings.Join(rows, "\n"))
+	return work.Digest(strings.Join(rows, "\n"))
 }
 
 func names(checks []forge.Check) []string {
@@ -158,5 +158,5 @@ func jobs(checks []forge.Check) string {
 	case len(all) > most:
 		quoted = append(quoted, fmt.Sprint(len(all)-most, " more"))
 	}
-	return "jobs " + review.List(quoted)
+	return "jobs " + prose.List(quoted, "and")
 }

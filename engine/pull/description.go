@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"zoe/engine/forge"
-	"zoe/engine/review"
 	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -49,13 +49,13 @@ func (s *step) description() string {
 	origin := s.Build.Origin
 	facts := []string{
 		"Approved by " + forge.Code(cmp.Or(origin.Approver, origin.Requester, "unknown")),
-		fmt.Sprintf("Cost: %s, for %s", s.Build.Usage.Cost(), review.Count(s.Build.Iterations, "agent run")),
+		fmt.Sprintf("Cost: %s, for %s", s.Build.Usage.Cost(), work.Count(s.Build.Iterations, "agent run")),
 	}
 	if origin.Approver != "" && origin.Requester != "" && origin.Approver != origin.Requester {
 		facts[0] += ", requested by " + forge.Code(origin.Requester)
 	}
 	if caveats > 0 {
-		facts = append(facts, "**"+review.Count(caveats, "task")+" with a caveat**, shown below")
+		facts = append(facts, "**"+work.Count(caveats, "task")+" with a caveat**, shown below")
 	}
 	for _, check := range s.Build.Checks {
 		if check.Excuse != "" {
@@ -89,7 +89,7 @@ func taskLine(t work.Task) string {
 		for i, command := range t.Passed {
 			passed[i] = forge.Code(command)
 		}
-		facts = append(facts, "passed "+review.List(passed))
+		facts = append(facts, "passed "+prose.List(passed, "and"))
 	}
 	if t.Caveat != "" {
 		facts = append(facts, "**"+forge.Text(t.Caveat)+"**")
@@ -127,17 +127,17 @@ func (s *step) evidence() []string {
 	case len(r.By) == 0:
 		facts = append(facts, "not reviewed")
 	default:
-		facts = append(facts, "reviewed by "+review.List(r.By))
+		facts = append(facts, "reviewed by "+prose.List(r.By, "and"))
 	}
 	facts = append(facts, r.Failed...)
 	if s.pull.Fixed > 0 {
-		facts = append(facts, review.Count(s.pull.Fixed, "finding")+" fixed")
+		facts = append(facts, work.Count(s.pull.Fixed, "finding")+" fixed")
 	}
 	if len(r.Blocking) > 0 {
-		facts = append(facts, review.Count(len(r.Blocking), "blocking finding")+" waived")
+		facts = append(facts, work.Count(len(r.Blocking), "blocking finding")+" waived")
 	}
 	if s.Build.Skipped > 0 {
-		facts = append(facts, review.Count(s.Build.Skipped, "task")+" skipped")
+		facts = append(facts, work.Count(s.Build.Skipped, "task")+" skipped")
 	}
 	return facts
 }

@@ -74,7 +74,7 @@ func (s *step) hear(ctx context.Context) error {
 		case !may:
 			text = fmt.Sprintf("%s commented on PR %d. They have no write access, so Zoe takes no action.", author, s.pull.Number)
 		default:
-			text = fmt.Sprintf("%s asked for changes on PR %d (%s). Working on them.", author, s.pull.Number, review.Count(len(requests[author]), "comment"))
+			text = fmt.Sprintf("%s asked for changes on PR %d (%s). Working on them.", author, s.pull.Number, work.Count(len(requests[author]), "comment"))
 			s.followUp(author, requests[author])
 		}
 		// However much a stranger writes, the thread hears of them once.

@@ -58,5 +58,5 @@ func (l *lulls) put(build string, next lull) {
 // sightOf sums up all that a poll of CI alone can see.
 func sightOf(state work.State, head string, checks []forge.Check, p work.Pull) string {
 	record, _ := json.Marshal(p) // plain data
-	return digest(string(state) + head + resultsDigest(checks) + string(record))
+	return work.Digest(string(state) + head + resultsDigest(checks) + string(record))
 }

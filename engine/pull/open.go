@@ -9,6 +9,7 @@ import (
 
 	"zoe/engine/forge"
 	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -33,13 +34,13 @@ func (s *step) open(ctx context.Context) error {
 	if i >= 0 {
 		s.pr = found[i]
 	} else {
-		title := strings.Join(strings.Fields(cmp.Or(s.Spec.Title, s.Build.Title, s.Build.Branch)), " ")
+		title := prose.Line(cmp.Or(s.Spec.Title, s.Build.Title, s.Build.Branch))
 		body := s.description()
 		s.pr, err = s.forge.Open(ctx, forge.Pull{Branch: s.Build.Branch, Base: s.BaseBranch, Title: clip.Head(title, maxTitle), Body: body})
 		if err != nil {
 			return err
 		}
-		s.pull.Described = digest(body)
+		s.pull.Described = work.Digest(body)
 	}
 	s.pull.Number, s.pull.URL, s.out.Wait = s.pr.Number, s.pr.URL, 0
 	s.note("waiting for CI")
@@ -50,10 +51,10 @@ func (s *step) open(ctx context.Context) error {
 // describe brings Zoe's part of the description up to date, and leaves what people wrote around it.
 func (s *step) describe(ctx context.Context) error {
 	ours := s.description()
-	if digest(ours) == s.pull.Described {
+	if work.Digest(ours) == s.pull.Described {
 		return nil
 	}
-	s.pull.Described = digest(ours)
+	s.pull.Described = work.Digest(ours)
 	before, rest, started := strings.Cut(s.pr.Body, s.startMark())
 	_, after, ended := strings.Cut(rest, endMark)
 	if body := before + ours + after; started && ended && body != s.pr.Body {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"zoe/engine/forge"
-	"zoe/engine/review"
 	"zoe/work"
 )
 
@@ -59,7 +58,7 @@ func (s *step) red(ctx context.Context, red []forge.Check, steady bool) error {
 	case first.cause == thisChange && ci.Repaired:
 		next, verbs = "The repair changed nothing.", []work.Verb{work.Retry, work.Waive}
 	case first.cause == thisChange:
-		next, verbs = fmt.Sprintf("%s did not mend it.", review.Count(s.pull.Repairs, "repair")), []work.Verb{work.Retry, work.Waive}
+		next, verbs = fmt.Sprintf("%s did not mend it.", work.Count(s.pull.Repairs, "repair")), []work.Verb{work.Retry, work.Waive}
 	case first.cause == unexplained:
 		next, verbs = "Zoe can read no log of it, and does not repair blind.", []work.Verb{work.Fix, work.Waive}
 	case first.cause == baseToo:

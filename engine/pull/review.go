@@ -41,12 +41,12 @@ func (s *step) review(ctx context.Context) error {
 	case s.granted == work.Findings || !last.FixTried && s.pull.Fixes < maxFixes:
 		s.fix()
 	default:
-		left := review.Count(len(last.Blocking), "blocking finding")
+		left := work.Count(len(last.Blocking), "blocking finding")
 		s.note("%s left", left)
 		s.ask(work.PullQuestion{Topic: work.Findings, Hold: work.Hold{
 			Verbs: []work.Verb{work.Retry, work.Waive}, Tail: clip.Head(strings.Join(review.Lines(last.Blocking), "\n"), 3000),
 			Text: fmt.Sprintf("PR %d is not ready: %s left after %s of fixes. Retry for one more round, push a fix yourself, or waive what is left.",
-				s.pull.Number, left, review.Count(s.pull.Fixes, "round")),
+				s.pull.Number, left, work.Count(s.pull.Fixes, "round")),
 		}})
 	}
 	return nil
@@ -107,7 +107,7 @@ func (s *step) fix() {
 	last := &s.pull.Review
 	s.pull.Fixes++
 	last.FixTried = true
-	title := "Fix " + review.Count(len(last.Blocking), "blocking finding")
+	title := "Fix " + work.Count(len(last.Blocking), "blocking finding")
 	s.note("fixing findings, round %d of %d", s.pull.Fixes, max(maxFixes, s.pull.Fixes))
 	s.out.Tasks = append(s.out.Tasks, work.Task{
 		Kind: work.ReviewFix, Title: fmt.Sprintf("%s on PR %d", title, s.pull.Number), Evidence: strings.Join(review.Lines(last.Blocking), "\n\n"),

@@ -3,8 +3,6 @@ package pull
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -171,9 +169,4 @@ func (s *step) ask(q work.PullQuestion) {
 // standing reports whether a person has an unanswered question on a topic about this commit.
 func (s *step) standing(topic work.PullTopic) bool {
 	return s.asked != nil && s.asked.Topic == topic && s.asked.Commit == s.head
-}
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
 }

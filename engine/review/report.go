@@ -2,11 +2,11 @@ package review
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"zoe/engine/forge"
 	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/prompts"
 	"zoe/work"
 )
@@ -58,7 +58,7 @@ func (r *Report) Blocking() []work.Finding {
 func (r *Report) Summary() string {
 	first := fmt.Sprintf("Nobody reviewed %.7s", r.Commit)
 	if by := r.By(); len(by) > 0 {
-		first = fmt.Sprintf("Review of %.7s by %s: %s", r.Commit, List(by), r.tally())
+		first = fmt.Sprintf("Review of %.7s by %s: %s", r.Commit, prose.List(by, "and"), r.tally())
 	}
 	return strings.Join(append([]string{first}, r.Failed()...), ". ") + "."
 }
@@ -77,7 +77,7 @@ func (r *Report) tally() string {
 	if len(parts) == 0 {
 		return "no findings"
 	}
-	return Count(len(r.Findings), "finding") + " (" + strings.Join(parts, ", ") + ")"
+	return work.Count(len(r.Findings), "finding") + " (" + strings.Join(parts, ", ") + ")"
 }
 
 const outside = "outside the change"
@@ -99,9 +99,9 @@ func (r *Report) markdown() string {
 	for _, f := range r.Findings {
 		if f.heading() != heading {
 			heading = f.heading()
-			fmt.Fprintf(&b, "\n## %s%s\n\n", strings.ToUpper(heading[:1]), heading[1:])
+			fmt.Fprintf(&b, "\n## %s\n\n", prose.Capital(heading))
 		}
-		about := List(f.By)
+		about := prose.List(f.By, "and")
 		if f.Doubt != "" {
 			about += fmt.Sprintf("; reported as %s, but %s", f.Severity, f.Doubt)
 		}
@@ -118,7 +118,7 @@ func (r *Report) markdown() string {
 		fmt.Fprintf(&b, "- %s\n", forge.Text(line))
 	}
 	if r.Unshown > 0 {
-		fmt.Fprintf(&b, "\nThe reviewers were given the names but not the patches of %s, too large or generated.\n", Count(r.Unshown, "file"))
+		fmt.Fprintf(&b, "\nThe reviewers were given the names but not the patches of %s, too large or generated.\n", work.Count(r.Unshown, "file"))
 	}
 	return b.String()
 }
@@ -129,7 +129,7 @@ func (r *Report) ForForge(mark string) forge.Review {
 	review := forge.Review{Commit: r.Commit, Body: mark + "\n" + clip.Head(r.markdown(), maxBody)}
 	for _, f := range r.Findings {
 		if f.onLine {
-			body := fmt.Sprintf("%sfinding -->\n**%s** (%s): %s", forge.Mark, f.Severity, forge.Text(List(f.By)), forge.Text(f.Reason))
+			body := fmt.Sprintf("%sfinding -->\n**%s** (%s): %s", forge.Mark, f.Severity, forge.Text(prose.List(f.By, "and")), forge.Text(f.Reason))
 			review.Lines = append(review.Lines, forge.Line{Path: f.File, Line: f.Line, Body: body})
 		}
 	}
@@ -141,22 +141,5 @@ func subjects(lenses []prompts.Lens) string {
 	for _, lens := range lenses {
 		names = append(names, string(lens))
 	}
-	return List(names)
-}
-
-// List words names as "a, b and c".
-func List(names []string) string {
-	if len(names) < 2 {
-		return strings.Join(names, "")
-	}
-	last := len(names) - 1
-	return strings.Join(slices.Clip(names[:last]), ", ") + " and " + names[last]
-}
-
-// Count words a number of things, as in "1 finding" and "2 findings".
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
+	return prose.List(names, "and")
 }

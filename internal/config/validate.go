@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"zoe/work"
 )
 
 // adopt checks what the values in zoe.yaml mean, and takes them over.
@@ -51,8 +53,8 @@ func (c *Config) checkAgents(doc *document) error {
 		if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
 			return doc.fault(key, errors.New("name an agent with small letters, digits, - and _"))
 		}
-		if len(agent.Command) == 0 && !slices.Contains(builtInAgents(), name) {
-			return doc.fault(key, fmt.Errorf("give it a command, or use one of %s", strings.Join(builtInAgents(), ", ")))
+		if len(agent.Command) == 0 && !slices.Contains(work.KnownAgents(), name) {
+			return doc.fault(key, fmt.Errorf("give it a command, or use one of %s", strings.Join(work.KnownAgents(), ", ")))
 		}
 		if len(agent.Command) > 0 && strings.Contains(agent.Command[0], "/") {
 			agent.Command[0] = absolute(agent.Command[0], filepath.Dir(doc.file), c.Env["HOME"])
@@ -69,10 +71,8 @@ func (c *Config) checkAgents(doc *document) error {
 	return nil
 }
 
-func builtInAgents() []string { return []string{"claude", "codex", "gemini", "opencode"} }
-
 func (c *Config) checkAgentName(name string) error {
-	known := append(builtInAgents(), slices.Collect(maps.Keys(c.Agents))...)
+	known := append(work.KnownAgents(), slices.Collect(maps.Keys(c.Agents))...)
 	if name == "" || slices.Contains(known, name) {
 		return nil
 	}

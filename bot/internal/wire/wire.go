@@ -28,15 +28,6 @@ func Clip(s string, limit int) string {
 	return s
 }
 
-// Sleep waits for d, and returns the context's error if that ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err()
-}
-
 // WithoutURL drops the address that net/http puts in its errors, since it may hold a token.
 func WithoutURL(err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
