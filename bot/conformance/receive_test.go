@@ -170,3 +170,16 @@ func TestAMessageThatWasNotStoredComesAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestAMessageThatWasNotStoredIsNotOvertaken(t *testing.T) {
+	onEachPlatform(t, func(t *testing.T, r *rig) {
+		r.inbox.Fail(true)
+		r.Mention(r.ana, r.channel, "pause")
+		r.WaitUntil("the delivery", func() bool { return r.inbox.Refused() > 0 })
+		r.inbox.Fail(false)
+		r.Mention(r.ana, r.channel, "resume")
+		if got := r.inbox.Distinct(3); got[1].Text != "pause" || got[2].Text != "resume" {
+			t.Errorf("got %+v", got)
+		}
+	})
+}

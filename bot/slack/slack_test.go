@@ -43,13 +43,14 @@ func TestAnEventIsAcknowledgedOnlyOnceStored(t *testing.T) {
 	r.inbox.Run(r.adapter)
 	r.inbox.Fail(true)
 	r.DM(r.ana, "first")
-	r.WaitUntil("the delivery", func() bool { return r.inbox.Refused() == 1 })
+	r.WaitUntil("the delivery", func() bool { return r.inbox.Refused() > 0 })
+	if n := r.server.Unacknowledged(); n != 1 {
+		t.Errorf("%d events are unacknowledged, want the one that was not stored", n)
+	}
 	r.inbox.Fail(false)
 	r.DM(r.ana, "second")
-	r.WaitUntil("one acknowledgement", func() bool { return r.server.Unacknowledged() == 1 })
-	r.server.Refresh()
-	if got := r.inbox.Distinct(2)[1].Text; got != "first" {
-		t.Errorf("got %q, want Slack's retry of the first", got)
+	if got := r.inbox.Distinct(2)[0].Text; got != "first" {
+		t.Errorf("got %q first", got)
 	}
 	r.waitAcknowledged()
 }

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/socketmode"
 
+	"zoe/bot/internal/wire"
 	"zoe/chat"
 )
 
@@ -135,11 +137,23 @@ func (s *session) acknowledge(ctx context.Context, request socketmode.Request, e
 	}
 }
 
+// receive tries until the message is stored. Slack repeats an event only for minutes, and history
+// never, so a later message would otherwise move the cursor past one that a full disk turned away.
 func (s *session) receive(ctx context.Context, m slack.Msg) error {
-	if in, ok := s.incoming(ctx, s.selfID, m); ok {
-		return s.inbox.Receive(ctx, in)
+	in, ok := s.incoming(ctx, s.selfID, m)
+	if !ok {
+		return nil
 	}
-	return nil
+	for pause := wire.Backoff(30 * time.Second); ; {
+		err := s.inbox.Receive(ctx, in)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		s.log.WithError(err).Warn("storing a message")
+		if err := wire.Sleep(ctx, wire.WaitAfter(err, pause)); err != nil {
+			return err
+		}
+	}
 }
 
 // catchUp goes first in each channel's lane: a new message would move the cursor past the gap.
