@@ -2,8 +2,10 @@ package bot
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -11,6 +13,9 @@ import (
 	"time"
 
 	"go.uber.org/goleak"
+
+	"github.com/sirupsen/logrus"
+	logtest "github.com/sirupsen/logrus/hooks/test"
 
 	"zoe/chat"
 	"zoe/conversation"
@@ -236,3 +241,32 @@ func TestRunEndsOnlyWhenNoPlatformIsLeft(t *testing.T) {
 	cancel()
 	w.check(<-done)
 }
+
+func TestASendThatCannotBeRecordedIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	var sends atomic.Int32
+	w := newWorld(t, func(w *world) {
+		w.before = func(chat.Outgoing) error { sends.Add(1); return nil }
+	})
+	db, err := sql.Open("sqlite3", filepath.Join(w.cfg.Home, store.FileName))
+	w.check(err)
+	defer db.Close()
+	// The store is "full" until Zoe has complained of it.
+	_, err = db.ExecContext(t.Context(), "CREATE TRIGGER full_disk BEFORE DELETE ON outbox BEGIN SELECT RAISE(ABORT, 'the disk is full'); END")
+	w.check(err)
+	complaints := logtest.NewLocal(w.bot.log.Logger)
+	w.mention("ana", channel("C"), "help")
+	for deadline := time.Now().Add(patience); !slices.ContainsFunc(complaints.AllEntries(), isError); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the fault was not logged")
+		}
+	}
+	_, err = db.ExecContext(t.Context(), "DROP TRIGGER full_disk")
+	w.check(err)
+	w.quiet()
+	if got, want := int(sends.Load()), len(w.with("")); got != want {
+		t.Errorf("%d sends for %d messages", got, want)
+	}
+}
+
+func isError(e *logrus.Entry) bool { return e.Level == logrus.ErrorLevel }

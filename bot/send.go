@@ -53,7 +53,7 @@ func (l *lane) sendNext(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(sendGrace, cancel) })()
 	arrived, failure := l.try(finish, letter, c, earlier)
 	limit, limited := errors.AsType[*chat.RateLimitError](failure)
-	err = l.bot.write(finish, func(tx *transaction) error {
+	err = l.record(finish, func(tx *transaction) error {
 		switch {
 		case failure == nil:
 			return tx.delivered(finish, letter, c, arrived)
@@ -71,6 +71,21 @@ func (l *lane) sendNext(ctx context.Context) error {
 	}
 	l.behind = true
 	return await.Sleep(ctx, max(limit.Wait, firstRetry))
+}
+
+// record stores how a send went, through any fault of the store. Giving up would send the letter
+// again, which Telegram and webhooks would show each time for as long as the disk stayed full.
+func (l *lane) record(ctx context.Context, outcome func(*transaction) error) error {
+	for {
+		err := l.bot.write(ctx, outcome)
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		l.bot.log.WithError(err).WithField("to", l.name).Error("recording a send")
+		if err := wire.Sleep(ctx, faultPause); err != nil {
+			return err
+		}
+	}
 }
 
 // try makes one call to the platform. earlier is when a try that may have arrived was first made.
