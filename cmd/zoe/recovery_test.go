@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -172,4 +173,19 @@ func TestAFullDiskCostsNoRetryAndTheBuildResumes(t *testing.T) {
 	if lines := strings.Count(s.repo.Show(s.repo.Branch(), "T2.txt"), "\n"); lines != 9999 {
 		t.Errorf("T2 landed with %d lines", lines)
 	}
+}
+
+func TestGitEndsWithAKilledZoe(t *testing.T) {
+	s := newShop(t, writesItsFile, "T1 Greet")
+	git := filepath.Join(s.Bin, "git")
+	program, err := os.Readlink(git)
+	// This git hangs in its first checkout, as one of a large repository would seem to.
+	script := fmt.Sprintf("#!/bin/sh\n[ $1 = read-tree ] && touch %q && exec sleep 600\nexec %q \"$@\"\n", filepath.Join(s.Shared, "hanging"), program)
+	if err = errors.Join(err, os.Remove(git), os.WriteFile(git, []byte(script), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	build := s.Start("build")
+	s.waitForFile("hanging")
+	build.Kill()
+	s.WaitFor("git to end", func() bool { return len(s.Processes()) == 0 })
 }

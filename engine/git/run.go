@@ -50,6 +50,7 @@ func (c command) run(ctx context.Context) (string, error) {
 	}
 	// With no terminal, ssh cannot wait at a prompt, and Ctrl-C reaches Zoe alone.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	endWithParent(cmd.SysProcAttr)
 	// SIGTERM lets git remove its lock files.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
