@@ -14,6 +14,8 @@ import (
 	"zoe/engine/agent"
 	"zoe/engine/attempt"
 	"zoe/engine/git"
+	"zoe/engine/pull"
+	"zoe/engine/review"
 	"zoe/work"
 )
 
@@ -89,7 +91,12 @@ func (r *run) clearSlots(ctx context.Context, salvage bool) error {
 	return removeSlots(ctx, r.clone, r.id, r.dir, salvage)
 }
 
+// removeSlots also ends any review that was cut short, whose readers would otherwise run on unheard.
 func removeSlots(ctx context.Context, clone *git.Clone, id, dir string, salvage bool) error {
+	reviews := filepath.Join(dir, pullDir)
+	if err := errors.Join(stopAttempts(reviews, nil), review.Discard(clone, pull.ReviewTree(reviews))); err != nil {
+		return fmt.Errorf("ending a review: %w", err)
+	}
 	paths, err := subdirs(filepath.Join(dir, slotsDir))
 	if err != nil {
 		return err

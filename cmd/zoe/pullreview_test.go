@@ -68,3 +68,13 @@ func TestReviewInChat(t *testing.T) {
 		return len(m.Files) == 1 && strings.Contains(string(m.Files[0].Data), "It greets twice.")
 	})
 }
+
+func TestAReviewThatIsCutShortLeavesNothingBehind(t *testing.T) {
+	s, _ := pullShop(t, climber)
+	s.Release("hold")
+	build := s.Start("build", "--pr")
+	s.WaitForRun("review", 1)
+	s.Expect(0, "cancel", s.status().ID)
+	build.Wait()
+	s.wantTidy()
+}

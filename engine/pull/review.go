@@ -15,6 +15,9 @@ import (
 
 const maxFixes = 2
 
+// ReviewTree is the reviewers' checkout, beside a View's Dir.
+func ReviewTree(dir string) string { return dir + "-tree" }
+
 // review has a head that passed CI reviewed, and acts on the latest review of it.
 func (s *step) review(ctx context.Context) error {
 	if s.pull.CI.Verdict == "" || s.pull.Question != nil || len(s.Spec.Settings.Reviewers) == 0 {
@@ -63,7 +66,7 @@ func (s *step) runReview(ctx context.Context, diff *review.Diff) error {
 	last := s.pull.Review
 	name := fmt.Sprintf("%.12s-%d", s.head, last.Round+1)
 	report, err := review.Run(ctx, s.Runner, review.Job{
-		Dir: filepath.Join(s.Dir, "review-"+name), Tree: s.Dir + "-tree", Clone: s.Clone, Diff: diff, Agents: s.Spec.Settings.Reviewers,
+		Dir: filepath.Join(s.Dir, "review-"+name), Tree: ReviewTree(s.Dir), Clone: s.Clone, Diff: diff, Agents: s.Spec.Settings.Reviewers,
 		Intent: s.Spec.PRD, Tasks: s.Tasks, Earlier: last.Blocking, Stall: s.Spec.Settings.Stall, Timeout: s.Spec.Settings.TaskTimeout,
 	})
 	if err != nil {

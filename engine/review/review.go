@@ -99,7 +99,15 @@ func Run(ctx context.Context, runner *agent.Runner, job Job) (*Report, error) {
 		return nil, fmt.Errorf("reviewing: %w", err)
 	}
 	report.Findings, report.Attempts = merge(slices.Concat(found...)), slices.Concat(attempts...)
-	return report, errors.Join(os.Remove(preparedFile(job)), workspace.Remove())
+	return report, Discard(job.Clone, job.Tree)
+}
+
+// Discard removes a job's checkout, if there is one. A review that is cut short leaves it behind.
+func Discard(clone *git.Clone, tree string) error {
+	if err := os.RemoveAll(preparedFile(Job{Tree: tree})); err != nil {
+		return err
+	}
+	return clone.RemoveWorktree(tree)
 }
 
 // preparedFile names the commit that the checkout wholly holds.
