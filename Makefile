@@ -9,7 +9,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 # The SQLite driver is C: without cgo it compiles, and then fails to open any database.
 export CGO_ENABLED := 1
 
-.PHONY: build run test test-real real-tools lint generate bench soak install dist clean
+.PHONY: build run test test-real real-tools lint generate bench soak soak-race install dist clean
 
 build:
 	@scripts/need.sh go cc
@@ -52,8 +52,13 @@ bench: build
 	ZOE_TEST_BINARY=$(CURDIR)/bin/zoe go test -tags bench -run '^$$' -bench . -benchtime 1x -timeout 0 ./cmd/zoe
 
 soak:
-	@scripts/need.sh go cc git bwrap
-	ZOE_TEST_SOAK=$(SOAK) go test -tags soak -run '^TestSoak' -count=1 -timeout 0 ./cmd/zoe
+	@scripts/need.sh go cc git bwrap flock
+	ZOE_TEST_SOAK=$(SOAK) go test -tags soak -run '^TestSoak' -count=1 -timeout 0 -v ./cmd/zoe
+
+soak-race:
+	@scripts/need.sh go cc git bwrap flock
+	go build -race -o bin/zoe-race ./cmd/zoe
+	ZOE_TEST_BINARY="$(CURDIR)/bin/zoe-race" $(MAKE) soak SOAK=45s
 
 install: build
 	scripts/stage.sh bin/zoe "$(DESTDIR)$(PREFIX)"

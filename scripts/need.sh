@@ -20,6 +20,7 @@ package() {
 	apk:cc) echo gcc musl-dev ;;
 	*:cc) echo gcc ;;
 	*:bwrap) echo bubblewrap ;;
+	*:flock) echo util-linux ;;
 	dnf:initdb) echo postgresql-server ;;
 	*:initdb) echo postgresql ;;
 	*:dpkg-deb) echo dpkg ;;

@@ -47,6 +47,8 @@ type Settings struct {
 	Writers []string
 	// CI, if set, gives the jobs of a commit when it is first asked about. It may call Show.
 	CI func(commit string) []Job
+	// Outage is how many more requests, git's included, are answered with a 502.
+	Outage int
 	// After, if set, sees each API call once it has taken effect. It returns false to lose the answer.
 	After func(Call) bool
 }
@@ -106,11 +108,23 @@ func New(t testing.TB, files map[string]string) *Server {
 	} {
 		mux.Handle(strings.Replace(route, " ", " "+apiPath+"/repos/"+Repo, 1), s.serve(route, handle))
 	}
-	site, storage := httptest.NewServer(mux), httptest.NewServer(http.HandlerFunc(s.serveLog))
+	site, storage := httptest.NewServer(s.proxy(mux)), httptest.NewServer(http.HandlerFunc(s.serveLog))
 	t.Cleanup(site.Close)
 	t.Cleanup(storage.Close)
 	s.URL, s.storage = site.URL, storage.URL
 	return s
+}
+
+func (s *Server) proxy(site http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		down := false
+		s.Set(func(s *Settings) { down, s.Outage = s.Outage > 0, max(0, s.Outage-1) })
+		if down {
+			http.Error(w, "Bad Gateway", http.StatusBadGateway)
+			return
+		}
+		site.ServeHTTP(w, r)
+	}
 }
 
 // Config points Zoe at the server.
