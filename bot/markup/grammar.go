@@ -17,9 +17,11 @@ const (
 	maxMarks = 1000
 )
 
+// marks is made at start-up, since a new key changes a count that every parse in the process reads unlocked.
+var marks = parser.NewContextKey()
+
 // grammar leaves out HTML and link definitions, so that both stay visible as text.
 var grammar = sync.OnceValue(func() parser.Parser {
-	marks := parser.NewContextKey()
 	return parser.NewParser(
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
