@@ -15,8 +15,12 @@ import (
 func (p *Planner) tidy(ctx context.Context, serving inHand) {
 	p.warn(ctx, "ending the runs of withdrawn requests", p.stopAbandoned(ctx, serving))
 	p.warn(ctx, "removing idle checkouts", p.checkouts.prune(ctx))
+	inUse := map[string]bool{}
+	for id := range serving {
+		inUse[p.requestDir(id)] = true
+	}
 	for _, dir := range subdirectories(p.requestsDir()) {
-		if time.Since(modified(dir)) > p.Config.Limits.KeepLogs {
+		if !inUse[dir] && time.Since(modified(dir)) > p.Config.Limits.KeepLogs {
 			p.warn(ctx, "removing a request's logs", os.RemoveAll(dir))
 		}
 	}
