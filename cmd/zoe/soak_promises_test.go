@@ -217,10 +217,11 @@ func (s *soak) wantCleanLogs() {
 // complaints lists the errors that the service has logged, with those alike counted together.
 func (s *soak) complaints() string {
 	particulars := regexp.MustCompile(`time="[^"]*" |\b(build|lane|request|conversation)=\S+ ?|/\S+|\w*\d\w*`)
+	complaint := regexp.MustCompile(`level=(warning|error)| error=`)
 	counts, examples := map[string]int{}, map[string]string{}
 	for _, service := range s.services {
 		for line := range strings.Lines(service.Stderr()) {
-			if kind := particulars.ReplaceAllString(line, ""); !strings.Contains(line, "level=info") || strings.Contains(line, "error=") {
+			if kind := particulars.ReplaceAllString(line, ""); complaint.MatchString(line) {
 				counts[kind]++
 				examples[kind] = line
 			}
