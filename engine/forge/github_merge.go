@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -64,7 +63,7 @@ func (g *githubRepo) mergeMethod(ctx context.Context, base string) (github.PullR
 	if err != nil {
 		return "", githubError("reading the repository's merge settings", err)
 	}
-	rules, _, err := g.api.Repositories.ListRulesForBranch(ctx, g.owner, g.name, url.PathEscape(base), new(fullPages()))
+	rules, _, err := g.api.Repositories.ListRulesForBranch(ctx, g.owner, g.name, base, new(fullPages()))
 	// Plans and servers without rulesets answer 403 or 404.
 	if status := githubStatus(err); status == http.StatusForbidden || status == http.StatusNotFound || err == nil && rules == nil {
 		rules = &github.BranchRules{}

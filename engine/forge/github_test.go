@@ -73,6 +73,7 @@ func githubQuirks(t *testing.T, newSite func(*testing.T) githubSite) {
 		"a merge whose answer is lost succeeded":     survivesLostMerge,
 		"a push just before the merge call wins":     losesRace,
 		"rules choose the method or forbid a merge":  followsRules,
+		"rules of a base with a slash":               followsRulesOfASlashedBase,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -206,4 +207,16 @@ func followsRules(f fixture, s githubSite) {
 	s.Set(func(s *githubtest.Settings) { s.Rules = `[` + onlyMerge + `]` })
 	f.must(f.forge.Merge(f.Context(), p.Number, p.Head))
 	f.same("merge", s.Pulls()[0].Method)
+}
+
+func followsRulesOfASlashedBase(f fixture, s githubSite) {
+	const base = "release/1.0"
+	s.Commit(base, "main", map[string]string{"version": "1.0"})
+	s.Commit("work", base, map[string]string{"fix": "yes"})
+	p, err := f.forge.Open(f.Context(), forge.Pull{Branch: "work", Base: base, Title: "Fix"})
+	f.must(err)
+	s.Set(func(s *githubtest.Settings) { s.Rules, s.RulesOn = `[{"type":"merge_queue"}]`, base })
+	if err := f.forge.Merge(f.Context(), p.Number, p.Head); err == nil || !strings.Contains(err.Error(), "merge queue") {
+		f.Errorf("got %v, want a refusal for the merge queue", err)
+	}
 }

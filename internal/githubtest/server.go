@@ -4,6 +4,7 @@ package githubtest
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -41,8 +42,8 @@ type Settings struct {
 	Undecided int
 	// NeedApproval and NeedUpToDate protect main. As on GitHub, the merge call lets an administrator past both.
 	NeedApproval, NeedUpToDate bool
-	// Rules is the JSON array of the rules on main.
-	Rules string
+	// Rules is the JSON array of the rules on the branch RulesOn, which is main by default.
+	Rules, RulesOn string
 	// Writers have write access, as Login does.
 	Writers []string
 	// CI, if set, gives the jobs of a commit when it is first asked about. It may call Show.
@@ -258,8 +259,8 @@ func (s *Server) repository(r request) (int, any) {
 		"permissions": object{"admin": true, "push": true, "pull": true}, "allow_squash_merge": true, "allow_merge_commit": true, "allow_rebase_merge": false}
 }
 
-func (s *Server) rules(request) (int, any) {
-	if s.settings.Rules == "" {
+func (s *Server) rules(r request) (int, any) {
+	if s.settings.Rules == "" || r.PathValue("branch") != cmp.Or(s.settings.RulesOn, "main") {
 		return http.StatusOK, []object{}
 	}
 	return http.StatusOK, json.RawMessage(s.settings.Rules)
