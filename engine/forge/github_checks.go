@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v93/github"
@@ -123,7 +124,11 @@ func (g *githubRepo) Unfinished(ctx context.Context, commit string) ([]Check, er
 	}
 	var unfinished []Check
 	for _, run := range runs {
-		if run.Result != Passed {
+		// A concurrency group often cancels the run for a push in favour of that for its pull request.
+		replaced := run.Reason == "cancelled" && slices.ContainsFunc(runs, func(other Check) bool {
+			return other.Name == run.Name && other.Reason != "cancelled"
+		})
+		if run.Result != Passed && !replaced {
 			unfinished = append(unfinished, run)
 		}
 	}

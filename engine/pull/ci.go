@@ -40,13 +40,12 @@ func (s *step) sort(checks []forge.Check) results {
 	return r
 }
 
-// accountsFor reports whether a workflow that has not passed is explained by jobs that no longer
-// count, because they were waived or replaced.
+// accountsFor reports whether a workflow that has not passed is explained by waived jobs.
 func (r results) accountsFor(workflow forge.Check) bool {
 	if workflow.Result == forge.Pending {
 		return slices.ContainsFunc(r.waived, isPending)
 	}
-	return len(r.waived) > 0 || workflow.Reason == "cancelled" && len(r.passed) > 0
+	return len(r.waived) > 0
 }
 
 func isPending(c forge.Check) bool { return c.Result == forge.Pending }

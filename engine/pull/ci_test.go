@@ -29,6 +29,14 @@ func TestNoChecksYetIsNotGreen(t *testing.T) {
 	r.wantWaiting("waiting for CI to start")
 }
 
+func TestCancelledWorkflowIsGreenOnlyIfItRanForAnotherEvent(t *testing.T) {
+	r := newRig(t)
+	r.ci(job{Name: "lint", Result: "success"}, job{Kind: githubtest.Workflow, Name: "unit", Event: "push", Result: "cancelled"})
+	r.wantHold(`job "unit"`, "it ended as cancelled")
+	r.ci(job{Name: "unit", Result: "success"})
+	r.wantReady("CI green (2 jobs)")
+}
+
 func TestRepositoryWithoutCIIsReportedAfterTheGrace(t *testing.T) {
 	r := newRig(t)
 	r.wantWaiting("waiting for CI to start")

@@ -17,6 +17,8 @@ type Job struct {
 	// Result is queued, in_progress or a conclusion; for a Status, its state.
 	Result string
 	Kind   Kind
+	// Event is what triggered its workflow: pull_request by default.
+	Event string
 	// Annotation is all there is of a job that never got a runner.
 	Log, Annotation, Summary string
 
@@ -32,7 +34,7 @@ const (
 	Workflow Kind = "workflow" // a workflow run that has no jobs
 )
 
-// Report sets jobs on a commit. One with an earlier job's name is a re-run, and takes its place.
+// Report sets jobs on a commit. One with an earlier job's name and event is a re-run, and takes its place.
 func (s *Server) Report(commit string, jobs ...Job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -43,7 +45,7 @@ func (s *Server) report(commit string, jobs []Job) {
 	all := s.jobs[commit]
 	for _, job := range jobs {
 		job.id = s.nextID()
-		all = append(slices.DeleteFunc(all, func(old Job) bool { return old.Name == job.Name }), job)
+		all = append(slices.DeleteFunc(all, func(old Job) bool { return old.Name == job.Name && old.Event == job.Event }), job)
 	}
 	s.jobs[commit] = all
 }
@@ -116,7 +118,7 @@ func (s *Server) workflowRuns(r request) (int, any) {
 	var all []object
 	for _, job := range slices.Backward(s.jobsOf(r.URL.Query().Get("head_sha"), "", Workflow)) {
 		o := s.run(job)
-		o["workflow_id"], o["event"] = job.id, "pull_request"
+		o["workflow_id"], o["event"] = job.id, cmp.Or(job.Event, "pull_request")
 		all = append(all, o)
 	}
 	return http.StatusOK, s.counted(r, "workflow_runs", all)
