@@ -53,7 +53,7 @@ func (r *run) decide(ctx context.Context) (rest bool, err error) {
 		r.setState(work.Running, "Running every check in a fresh checkout")
 		r.start(ctx, finishing, r.verifyAfresh)
 	case b.Pushed != b.Tip || r.busy[delivering] != nil || r.busy[finishing] != nil:
-	case r.wantsPull() && b.Landed > 0:
+	case r.wantsPull && b.Landed > 0:
 		r.watchPull(ctx)
 		return false, nil
 	default:

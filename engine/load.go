@@ -82,10 +82,10 @@ func (r *run) chooseRemote(ctx context.Context) {
 	switch forge, err := r.Forges.For(ctx, upstream); {
 	case err != nil:
 		r.noForge = fmt.Sprintf("No pull request was opened: %v.", err)
-	case forge == nil:
+	case forge != nil:
+		r.remote, r.wantsPull = upstream, true
+	case r.build.Origin.Platform == "": // in chat, Gate 2 has said so
 		r.noForge = "The repository is not on GitHub or Gitea, so the branch is the result."
-	default:
-		r.remote = upstream
 	}
 }
 
@@ -129,7 +129,7 @@ func (r *run) openRepository(ctx context.Context) error {
 				return err
 			}
 		}
-		if b.BaseBranch == "" && r.wantsPull() {
+		if b.BaseBranch == "" && r.wantsPull {
 			if b.BaseBranch, err = r.clone.DefaultBranch(ctx, r.remote); err != nil {
 				return err
 			}

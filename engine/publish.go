@@ -20,7 +20,6 @@ const stepFaults = 4
 // errOverBudget ends a step that would have started reviewers. A person has been asked.
 var errOverBudget = errors.New("the budget is used up")
 
-func (r *run) wantsPull() bool { return r.spec.Settings.PR && r.noForge == "" }
 func (r *run) pullDir() string { return filepath.Join(r.dir, pullDir) }
 func (r *run) stepNow()        { r.nextStep = time.Time{} }
 

@@ -29,7 +29,9 @@ type run struct {
 	// remote is where the branch is delivered. noForge says why no pull request follows, if none does.
 	remote  string
 	noForge string
-	loaded  bool
+	// wantsPull is set when one does.
+	wantsPull bool
+	loaded    bool
 
 	// These are set by open, which runs before any other activity.
 	project *project.Project
