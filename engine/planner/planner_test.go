@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -281,5 +282,21 @@ func TestTaskFileIsLoadedFromTheConfiguredBaseOrAnAttachment(t *testing.T) {
 	}
 	if runs := o.Runs(); len(runs) > 0 {
 		t.Errorf("loading ran %q", runs)
+	}
+}
+
+func TestARequestOutlivesAShortKeepLogs(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, nil, answering(work.WritePlan, "await go; "+zoetest.Say(zoetest.PlanAnswer)))
+	o.cfg.Limits.KeepLogs = time.Nanosecond
+	o.start()
+	slow := o.send(about(work.WritePlan))
+	o.WaitForRun("plan", 1)
+	// The sweep after the first is over before the second is served.
+	o.answer(about(work.Interview))
+	o.answer(about(work.Interview))
+	o.Release("go")
+	if reply := o.reply(slow); reply.Error != "" || o.Count("plan") != 1 {
+		t.Errorf("after %d runs: %+v", o.Count("plan"), reply)
 	}
 }
