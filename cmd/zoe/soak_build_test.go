@@ -66,7 +66,7 @@ func (r *record) told() (lines map[string]bounds, notices int) {
 		if e.Kind == work.TaskStarted {
 			continue
 		}
-		start, _, _ := strings.Cut(e.Text, "\n")
+		start, _, _ := strings.Cut(strings.ReplaceAll(e.Text, "`", ""), "\n")
 		start = start[:min(len(start), 30)]
 		n := lines[start]
 		if n.least, n.most = n.least+1, n.most+1; e.Hold != nil || e.Kind == work.PRReady {
@@ -137,7 +137,8 @@ func (v *visit) checkCommits(r *record) (f findings) {
 	for _, t := range r.tasks {
 		told := slices.DeleteFunc(r.eventsOf(work.Landed), func(e work.Event) bool { return e.Task != t.ID })
 		landed := t.State == work.TaskLanded
-		if t.Commit != commits[t.ID] || landed != (t.Commit != "") || landed != (len(told) == 1) || !landed && r.State != work.Cancelled {
+		owed := r.State != work.Cancelled && (t.Merge == "" || v.ending == mergedInChat)
+		if t.Commit != commits[t.ID] || landed != (t.Commit != "") || landed != (len(told) == 1) || !landed && owed {
 			f.add("%s is %s at %q, git has it at %q, and it was announced %d times", t.ID, t.State, t.Commit, commits[t.ID], len(told))
 		}
 		if landed && (t.Caveat != "" || !slices.Contains(t.Passed, "sh check.sh")) {
@@ -195,7 +196,9 @@ func (v *visit) checkPull(r *record) (f findings) {
 	if r.State == work.Cancelled {
 		return f
 	}
-	if merged := p.Method != ""; merged != (r.State == work.Merged) || p.Head != r.Tip {
+	// On the forge, a person can end it while Zoe is merging in a moved base.
+	verified := slices.ContainsFunc(r.tasks, func(t work.Task) bool { return t.Commit == p.Head })
+	if merged := p.Method != ""; merged != (r.State == work.Merged) || !verified || v.ending == mergedInChat && p.Head != r.Tip {
 		f.add("the forge has %s, merged: %t; the build is %s at %s", p.Head, merged, r.State, r.Tip)
 	}
 	if hub.Show(p.Head, v.name+"/red-ci")+hub.Show(p.Head, v.name+"/flaw") != "" {

@@ -118,7 +118,7 @@ func (v *visit) checkThread(r *record, repeats *int) (f findings) {
 	lines := slices.DeleteFunc(slices.Clone(thread), isCard)
 	starting := func(text string) (n int) {
 		for _, m := range lines {
-			if strings.HasPrefix(strings.TrimLeft(m.Text, "❌✋✅ "), text) {
+			if strings.HasPrefix(strings.TrimLeft(strings.ReplaceAll(m.Text, "`", ""), "❌✋✅ "), text) {
 				n++
 			}
 		}
