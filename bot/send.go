@@ -82,7 +82,7 @@ func (l *lane) record(ctx context.Context, outcome func(*transaction) error) err
 			return err
 		}
 		l.bot.log.WithError(err).WithField("to", l.name).Error("recording a send")
-		if err := wire.Sleep(ctx, faultPause); err != nil {
+		if err := await.Sleep(ctx, faultPause); err != nil {
 			return err
 		}
 	}

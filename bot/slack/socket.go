@@ -13,6 +13,7 @@ import (
 
 	"zoe/bot/internal/wire"
 	"zoe/chat"
+	"zoe/internal/await"
 )
 
 // session is one call of Run.
@@ -150,7 +151,7 @@ func (s *session) receive(ctx context.Context, m slack.Msg) error {
 			return err
 		}
 		s.log.WithError(err).Warn("storing a message")
-		if err := wire.Sleep(ctx, wire.WaitAfter(err, pause)); err != nil {
+		if err := await.Sleep(ctx, wire.WaitAfter(err, pause)); err != nil {
 			return err
 		}
 	}
