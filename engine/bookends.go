@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -188,20 +187,15 @@ func (r *run) verifyAfresh(ctx context.Context) error {
 	var tip string
 	var checks []work.Check
 	r.locked(func() { tip, checks = r.build.Tip, r.everyCheck() })
-	// The task slots go meanwhile, so that a repair also starts from nothing.
-	var removing errgroup.Group
-	for number := 1; number <= r.spec.Settings.MaxParallel; number++ {
-		removing.Go(func() error { return removeSlot(ctx, r.clone, r.id, r.slotPath(number), false) })
-	}
 	var v verification
-	var err error
 	if len(checks) > 0 {
-		v, err = r.surveyAfresh(ctx, tip, checks)
+		var err error
+		if v, err = r.surveyAfresh(ctx, tip, checks); err != nil {
+			return err
+		}
 	}
+	// The task slots go too, so that a repair also starts from nothing.
 	r.locked(func() { clear(r.clean) })
-	if err = errors.Join(err, removing.Wait()); err != nil {
-		return err
-	}
 	if err := removeSlots(ctx, r.clone, r.id, r.dir, false); err != nil {
 		return err
 	}
@@ -225,6 +219,7 @@ func (r *run) surveyAfresh(ctx context.Context, tip string, checks []work.Check)
 	if err := r.checkOutAfresh(ctx); err != nil {
 		return verification{}, err
 	}
+	r.locked(func() { delete(r.clean, freshSlot) })
 	s, err := r.slot(freshSlot)
 	if err != nil {
 		return verification{}, err

@@ -68,6 +68,9 @@ func (e *Engine) Cleanup(ctx context.Context, dryRun bool) (removed []string, er
 		}
 		err = errors.Join(err, cleanErr)
 	}
+	if !dryRun {
+		err = errors.Join(err, git.EmptyTrash(e.Config.Home))
+	}
 	for clone := range clones {
 		err = errors.Join(err, clone.Compact(ctx))
 	}

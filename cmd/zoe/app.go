@@ -7,6 +7,7 @@ import (
 	"os/user"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/sirupsen/logrus"
 
@@ -79,6 +80,9 @@ func (a *app) open(ctx context.Context) (err error) {
 }
 
 func (a *app) close() {
+	if a.clones != nil && a.clones.Deleting(30*time.Millisecond) {
+		_ = detach(emptyTrash, a.cfg.Home) // the daily clean-up takes what this leaves
+	}
 	if a.store != nil {
 		_ = a.store.Close() // everything is committed
 	}

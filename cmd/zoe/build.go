@@ -2,11 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -153,27 +148,6 @@ func (a *app) continueBuild(ctx context.Context, b work.Build, commands []work.C
 		return a.ensureWorker(b.ID)
 	}
 	return a.alongside(ctx, f.toRest)
-}
-
-// ensureWorker leaves a process behind to see a build through, unless a service will.
-func (a *app) ensureWorker(id string) error {
-	if a.store.Shared() {
-		return nil
-	}
-	lock := a.lockFile(serviceLock)
-	if free, err := lock.TryRLock(); err != nil || !free {
-		return err
-	}
-	self, err := os.Executable()
-	if err := errors.Join(err, lock.Unlock()); err != nil {
-		return err
-	}
-	cmd := exec.Command(self, "--env-file="+a.envFile, "wait", id)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := cmd.Start(); err != nil {
-		return fmt.Errorf("starting the build in the background: %w", err)
-	}
-	return cmd.Process.Release()
 }
 
 func waitCommand(a *app) *cobra.Command {

@@ -43,11 +43,3 @@ func doctorCommand(a *app) *cobra.Command {
 func (a *app) doctor() *doctor.Doctor {
 	return &doctor.Doctor{Config: a.cfg, Runner: a.runner, Log: a.log, Serving: a.serving()}
 }
-
-// serving reports whether a service holds this data directory.
-func (a *app) serving() bool {
-	lock := a.lockFile(serviceLock)
-	defer lock.Close()
-	free, err := lock.TryRLock() // an error means that there is no data directory yet
-	return !free && err == nil
-}

@@ -30,6 +30,7 @@ func rootCommand(a *app) *cobra.Command {
 		diffCommand(a),
 		doCommand(a),
 		doctorCommand(a),
+		emptyTrashCommand(),
 		logsCommand(a),
 		migrateCommand(a),
 		notifyCommand(a),

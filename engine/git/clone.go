@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 const sha1Size = 20
@@ -27,6 +28,9 @@ type Clones struct {
 	// personal is the person's environment, for their credentials; plain ignores their settings,
 	// so that a tree is the same on every machine.
 	personal, plain []string
+
+	// deleting counts the discarded directories that are still being deleted.
+	deleting atomic.Int64
 
 	mu   sync.Mutex
 	open map[string]*Clone

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -153,27 +152,5 @@ func (w *Worktree) Remove() error { return w.clone.RemoveWorktree(w.Path) }
 // RemoveWorktree deletes a worktree, if there is one, with everything in it. The link goes first:
 // whatever a crash then leaves has no HEAD, and so does not pass for changed work.
 func (c *Clone) RemoveWorktree(path string) error {
-	// Half of a link would pass for a whole one.
-	gone := filepath.Join(c.Dir, "removed-"+digest(path))
-	if err := os.RemoveAll(gone); err != nil {
-		return err
-	}
-	if err := os.Rename(c.worktree(path).gitDir, gone); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return errors.Join(os.RemoveAll(gone), RemoveAll(path))
-}
-
-// RemoveAll is os.RemoveAll for trees that tools have made read-only, as Go does its module cache.
-func RemoveAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what this could not mend
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
+	return c.clones.discard(c.worktree(path).gitDir, path)
 }
