@@ -204,7 +204,7 @@ func (r *run) steer(c work.Command) (string, error) {
 		if err := r.stopAgent(t); err != nil {
 			return "", err
 		}
-		if t.State == work.TaskRunning {
+		if t.State == work.TaskRunning && r.build.State != work.Paused {
 			text += fmt.Sprintf(" %s restarts with it, and keeps its work.", t.ID)
 		}
 	}
@@ -232,7 +232,8 @@ func (r *run) openIDs() (open []string) {
 	return open
 }
 
-// revise takes a new task file, or new settings. Landed tasks stay landed.
+// revise takes a new task file, or new settings. Landed tasks stay landed, and what people
+// have asked for or answered still holds.
 func (r *run) revise(ctx context.Context, spec work.Spec) (string, error) {
 	file, err := prd.Parse(spec.Path, []byte(spec.PRD))
 	if err != nil {
@@ -246,9 +247,15 @@ func (r *run) revise(ctx context.Context, spec work.Spec) (string, error) {
 		if old := r.graph.byKey[t.Key]; old != nil && old.Commit != "" {
 			tasks[i] = old.Task
 			tasks[i].ID, tasks[i].After = t.ID, t.After
+		} else if old != nil {
+			tasks[i].Tries.Notes = old.Tries.Notes
 		}
 	}
+	asked := r.graph.where(func(t *task) bool { return t.Kind == work.FollowUp && !t.settled() })
 	r.setTasks(tasks)
+	for _, t := range asked {
+		r.addTask(work.Task{Kind: t.Kind, ID: t.ID, Title: t.Title, Detail: t.Detail, After: r.openIDs(), Tries: work.Tries{Notes: t.Tries.Notes}})
+	}
 	if spec.Settings.Budget != r.spec.Settings.Budget {
 		r.build.Budget = spec.Settings.Budget
 	}

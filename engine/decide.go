@@ -39,6 +39,8 @@ func (r *run) decide(ctx context.Context) (rest bool, err error) {
 		r.working("Running the checks before the first task")
 		r.start(ctx, preparing, r.prepare)
 		return false, nil
+	case r.busy[finishing] != nil:
+		// It is removing the slots, which a task that a delivery has just added would work in.
 	case !r.graph.settled():
 		r.reattach(ctx)
 		if err := r.schedule(ctx); err != nil {
@@ -52,7 +54,7 @@ func (r *run) decide(ctx context.Context) (rest bool, err error) {
 	case b.Verified != b.Tip:
 		r.setState(work.Running, "Running every check in a fresh checkout")
 		r.start(ctx, finishing, r.verifyAfresh)
-	case b.Pushed != b.Tip || r.busy[delivering] != nil || r.busy[finishing] != nil:
+	case b.Pushed != b.Tip || r.busy[delivering] != nil:
 	case r.wantsPull && b.Landed > 0:
 		r.watchPull(ctx)
 		return false, nil
@@ -62,8 +64,10 @@ func (r *run) decide(ctx context.Context) (rest bool, err error) {
 	}
 
 	idle := len(r.busy) == 0
-	if r.undelivered() && b.Tip != b.Base && (idle || r.graph.settled() || r.due(r.nextPush)) {
+	if undelivered := r.undelivered() && b.Tip != b.Base; undelivered && (idle || r.graph.settled()) {
 		r.start(ctx, delivering, r.deliver)
+	} else if undelivered && r.due(r.nextPush) {
+		r.start(ctx, delivering, r.deliverMeanwhile)
 	} else if r.graph.settled() && b.Tip == b.Base && b.Pushed != b.Tip && b.Revision != "" {
 		r.start(ctx, delivering, r.deliver)
 	}
@@ -117,6 +121,9 @@ func (r *run) schedule(ctx context.Context) error {
 		if r.busy[t.Key] != nil {
 			// Its last try is just ending, and will wake the loop.
 			break
+		}
+		if r.holdIfPartSkipped(t) {
+			continue
 		}
 		text := fmt.Sprintf("%s started: %s", t.ID, clip.Head(t.Title, 200))
 		if t.Tries.Mode == work.ByAgent || t.Tries.Mode == work.Splitting {

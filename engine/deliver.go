@@ -110,6 +110,22 @@ func (r *run) deliver(ctx context.Context) error {
 	return r.push(ctx, tip)
 }
 
+// deliverMeanwhile is for a build whose tasks still run. They need no remote, so a failure is told
+// once and stops nothing.
+func (r *run) deliverMeanwhile(ctx context.Context) error {
+	err := r.deliver(ctx)
+	if err == nil || ctx.Err() != nil || r.Store.Shared() {
+		return err
+	}
+	r.locked(func() {
+		if !r.pushFailed {
+			r.say(fmt.Sprintf("The branch is behind: %v\nThe build goes on, and delivery is tried again.", err))
+		}
+		r.pushFailed, r.nextPush = true, time.Now().Add(faultPause)
+	})
+	return nil
+}
+
 func (r *run) push(ctx context.Context, tip string) error {
 	var head string
 	r.locked(func() { head = r.build.Pushed })
@@ -126,7 +142,7 @@ func (r *run) push(ctx context.Context, tip string) error {
 		err := r.clone.Push(ctx, r.remote, r.build.Branch, tip, head)
 		if err == nil {
 			r.locked(func() {
-				r.build.Pushed, r.nextPush = tip, time.Now().Add(pushInterval)
+				r.build.Pushed, r.nextPush, r.pushFailed = tip, time.Now().Add(pushInterval), false
 				r.saveWithin(lazyDelay)
 			})
 		}

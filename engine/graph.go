@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"zoe/internal/clip"
 	"zoe/store"
 	"zoe/work"
 )
@@ -133,7 +134,7 @@ func (g *graph) summarize(b *work.Build) {
 		case t.State == work.TaskSkipped:
 			b.Skipped++
 		case t.active() && b.State == work.Running:
-			b.Active = append(b.Active, work.Activity{Task: t.ID, Title: t.Title, Agent: t.Agent, Doing: t.doing})
+			b.Active = append(b.Active, work.Activity{Task: t.ID, Title: clip.Head(t.Title, 200), Agent: t.Agent, Doing: t.doing})
 		}
 	}
 }

@@ -205,7 +205,8 @@ type Trail struct{ ID, Base string }
 func FindTrail(ctx context.Context, checkout *git.Checkout, branch, base, file string) (trail Trail, ok bool, err error) {
 	entry, ok, err := checkout.LatestWith(ctx, branch, base, fileTrailer+": "+file)
 	trail = Trail{ID: entry.Trailers[buildTrailer], Base: entry.Trailers[baseTrailer]}
-	// The id names directories and refs.
-	safe := trail.ID != "" && strings.Trim(trail.ID, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+	// The id names directories and refs, and the base is an argument to git.
+	safe := trail.ID != "" && strings.Trim(trail.ID, "abcdefghijklmnopqrstuvwxyz0123456789") == "" &&
+		trail.Base != "" && strings.Trim(trail.Base, "0123456789abcdef") == ""
 	return trail, ok && safe && entry.Trailers[fileTrailer] == file, err
 }

@@ -65,7 +65,7 @@ type run struct {
 	shown chan struct{}
 
 	hasTip, opened, foreseen, windowClosed, crashTold bool
-	progressed, obeyed, faultHeld                     bool
+	progressed, obeyed, faultHeld, pushFailed         bool
 }
 
 func (e *Engine) newRun(id string, h *handle) *run {

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"zoe/engine/agent"
+	"zoe/internal/clip"
 	"zoe/prompts"
 	"zoe/work"
 )
@@ -53,4 +55,23 @@ func (r *run) split(ctx context.Context, t *task, job agent.Job, brief prompts.T
 		r.requeue(t)
 		r.say(text)
 	})
+}
+
+// holdIfPartSkipped keeps a split task from being ticked for parts that never landed.
+func (r *run) holdIfPartSkipped(t *task) bool {
+	if t.Tries.Mode != work.AsItIs || t.Tries.Work != "" {
+		return false
+	}
+	skipped := r.graph.where(func(part *task) bool {
+		return part.Kind == work.Part && part.State == work.TaskSkipped && strings.HasPrefix(part.ID, t.ID+".")
+	})
+	if len(skipped) == 0 {
+		return false
+	}
+	t.Tries.Mode = work.ByAgent
+	r.holdTask(t, work.NeedsYou, work.Hold{
+		Text:  fmt.Sprintf("%s (%s) is not ticked, because %s was skipped. Is it done without that?", t.ID, clip.Head(t.Title, 100), ids(skipped)),
+		Verbs: []work.Verb{work.Done, work.Retry, work.Skip, work.Cancel},
+	})
+	return true
 }

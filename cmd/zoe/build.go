@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -34,9 +35,13 @@ func buildCommand(a *app) *cobra.Command {
 
 // build proposes, starts or resumes, and follows one task file's build.
 func (a *app) build(ctx context.Context, flags *buildFlags, v *view) error {
+	outliveReader()
 	target, err := a.locate(ctx, flags)
 	if err != nil {
 		return badInput(err)
+	}
+	if a.redactor.Contains(target.prd) {
+		return badInputf("%s holds a secret from Zoe's settings, which would be committed and sent to the agents; take it out", target.path)
 	}
 	proposal, err := a.propose(ctx, target, flags)
 	if err != nil {
@@ -51,6 +56,9 @@ func (a *app) build(ctx context.Context, flags *buildFlags, v *view) error {
 		return err
 	}
 	v.introduce(proposal, target.uncommitted)
+	if target.id != "" {
+		v.note("An earlier build of this file left its branch, and this one goes on from there.")
+	}
 	if target.resumed == nil {
 		return a.startBuild(ctx, store.NewBuild{ID: target.id, Spec: spec}, v, flags.detach)
 	}
@@ -120,7 +128,7 @@ func (a *app) resumption(ctx context.Context, b work.Build, spec work.Spec) ([]w
 	if b.State == work.InReview || b.State == work.Ready {
 		// The forge may have moved on since anyone looked, and what is asked there is a person's to answer.
 		commands = append(commands, work.Command{Verb: work.Resume})
-	} else if len(b.Holds) > 0 {
+	} else if slices.ContainsFunc(b.Holds, func(h work.Hold) bool { return !needsMore(h) }) {
 		commands = append(commands, work.Command{Verb: work.Retry})
 	}
 	return commands, err

@@ -102,8 +102,8 @@ func (a *app) hasTask(ctx context.Context, build, id string) bool {
 	return slices.ContainsFunc(tasks, func(t work.Task) bool { return strings.EqualFold(t.ID, id) })
 }
 
-// pickBuild takes a build's id off the arguments, of which at most `most` may remain. With no id it
-// is the one open build of this repository, or of all; or else the latest.
+// pickBuild takes a build's id off the arguments, of which at most `most` may remain. With no id
+// there must be one likely build.
 func (a *app) pickBuild(ctx context.Context, args []string, most int) (work.Build, []string, error) {
 	if err := a.open(ctx); err != nil {
 		return work.Build{}, nil, err
@@ -119,19 +119,9 @@ func (a *app) pickBuild(ctx context.Context, args []string, most int) (work.Buil
 			return b, nil, badInputf("there is no build %s; `zoe status` lists them", args[0])
 		}
 	}
-	builds, err := a.store.OpenBuilds(ctx)
-	if len(builds) == 0 && err == nil {
-		builds, err = a.store.Builds(ctx, 1, 0)
-	}
+	builds, err := a.likelyBuilds(ctx)
 	if err != nil {
 		return work.Build{}, nil, err
-	}
-	if len(builds) > 1 {
-		if checkout, err := a.clones.Checkout(ctx, "."); err == nil {
-			if here := slices.DeleteFunc(slices.Clone(builds), func(b work.Build) bool { return b.Repo != checkout.Root }); len(here) > 0 {
-				builds = here
-			}
-		}
 	}
 	switch len(builds) {
 	case 0:
@@ -144,4 +134,26 @@ func (a *app) pickBuild(ctx context.Context, args []string, most int) (work.Buil
 		fmt.Fprintf(&list, "\n  %s  %s", b.ID, b.State)
 	}
 	return work.Build{}, nil, badInputf("several builds are open; name one:%s", list.String())
+}
+
+// likelyBuilds returns the open builds, or else the latest: of this repository if it has any, else of all.
+func (a *app) likelyBuilds(ctx context.Context) ([]work.Build, error) {
+	const lookBack = 100
+	open, err := a.store.OpenBuilds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := a.store.Builds(ctx, lookBack, 0)
+	if checkout, err := a.clones.Checkout(ctx, "."); err == nil {
+		here := func(builds []work.Build) []work.Build {
+			return slices.DeleteFunc(slices.Clone(builds), func(b work.Build) bool { return b.Repo != checkout.Root })
+		}
+		if len(here(open))+len(here(latest)) > 0 {
+			open, latest = here(open), here(latest)
+		}
+	}
+	if len(open) > 0 {
+		return open, err
+	}
+	return latest[:min(len(latest), 1)], err
 }

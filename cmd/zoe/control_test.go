@@ -137,7 +137,9 @@ func TestBudgetsSurviveRestartsUntilRaised(t *testing.T) {
 			s := newShop(t, "", numberedTasks(3)...)
 			s.Configure("limits: " + limits)
 			s.wantText(s.Expect(1, "build").Stdout, "2 agent runs", "zoe raise")
-			s.Expect(1, "build")
+			if out := s.Expect(1, "build").Stdout; strings.Contains(out, "Nothing has failed") || strings.Contains(out, "resumes it") {
+				t.Errorf("only a raise helps, yet it says:\n%s", out)
+			}
 			s.wantLanded("T1", "T2")
 			s.Expect(0, "raise")
 			s.Expect(0, "wait")

@@ -9,8 +9,10 @@ import (
 	"zoe/work"
 )
 
-// pauseWait bounds how long Ctrl-C waits for the agents to stop.
-const pauseWait = 45 * time.Second
+// answerWait bounds the wait for a command's answer, which may have to stop agents and push.
+const answerWait = time.Minute
+
+var errUnanswered = errors.New("no worker has answered; the instruction is stored, and `zoe wait` shows what comes of it")
 
 // follower shows a build's events, and waits for the answers to its own commands.
 type follower struct {
@@ -91,7 +93,9 @@ func (f *follower) catchUp(ctx context.Context) (bool, error) {
 // toAnswers waits until every command has been answered.
 func (f *follower) toAnswers(ctx context.Context) error {
 	defer f.view.erase()
-	return f.until(ctx, store.Progress, func() (bool, error) { return f.catchUp(ctx) })
+	patience, cancel := context.WithTimeoutCause(ctx, answerWait, errUnanswered)
+	defer cancel()
+	return f.until(patience, store.Progress, func() (bool, error) { return f.catchUp(ctx) })
 }
 
 // toRest follows the build until it does no more without a person, and returns its exit status.
@@ -118,8 +122,7 @@ func (f *follower) toRest(ctx context.Context) error {
 }
 
 func (f *follower) pause(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), pauseWait)
-	defer cancel()
+	ctx = context.WithoutCancel(ctx)
 	if err := f.send(ctx, work.Command{Verb: work.Pause}); err != nil {
 		return err
 	}
@@ -133,5 +136,7 @@ func resting(b work.Build) bool {
 	if b.State == work.InReview {
 		return len(b.Holds) > 0
 	}
-	return b.State != work.Queued && b.State != work.Running
+	return !underWay(b.State)
 }
+
+func underWay(state work.State) bool { return state == work.Queued || state == work.Running }

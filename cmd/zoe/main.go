@@ -45,6 +45,10 @@ func signalContext() context.Context {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	// Asking for a signal would undo nohup.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		var cause error
 		if <-signals == os.Interrupt {
@@ -55,3 +59,6 @@ func signalContext() context.Context {
 	}()
 	return ctx
 }
+
+// outliveReader keeps a closed pipe, as `tee` leaves on Ctrl-C, from ending the work or preventing a pause.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }

@@ -7,18 +7,24 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"zoe/bot/markup"
+	"zoe/internal/clip"
 	"zoe/internal/prose"
+	"zoe/store"
 	"zoe/work"
 )
 
-// recentBuilds is how many builds the plain list shows.
-const recentBuilds = 20
+const (
+	// recentBuilds is how many builds the plain list shows.
+	recentBuilds = 20
+	titleBytes   = 200
+)
 
 func statusCommand(a *app) *cobra.Command {
 	var asJSON, all bool
@@ -58,10 +64,22 @@ func (a *app) listBuilds(ctx context.Context, asJSON, all bool) error {
 	}
 	rows := [][]string{{"ID", "STATE", "TASKS", "BRANCH", "TITLE"}}
 	for _, b := range builds {
-		rows = append(rows, []string{b.ID, b.State, fmt.Sprintf("%d/%d", b.Landed, b.Total), b.Branch, b.Title})
+		rows = append(rows, []string{b.ID, b.State, fmt.Sprintf("%d/%d", b.Landed, b.Total), b.Branch, clip.Head(b.Title, titleBytes)})
 	}
-	a.newView(false).note("%s", table(rows))
+	v := a.newView(false)
+	v.note("%s", table(rows))
+	if i := slices.IndexFunc(builds, func(b store.Summary) bool { return underWay(work.State(b.State)) }); i >= 0 {
+		a.noteIfUnattended(v, builds[i].ID)
+	}
 	return nil
+}
+
+// noteIfUnattended is for a build that is stored as under way, though its process may have been ended.
+func (a *app) noteIfUnattended(v *view, id string) {
+	lock := a.lockFile(workLock)
+	if free, _ := lock.TryRLock(); free && lock.Unlock() == nil && !a.store.Shared() {
+		v.note("\nNo Zoe process is working on build %s. `zoe wait %[1]s` or `zoe serve` goes on with it.", id)
+	}
 }
 
 func (a *app) showBuild(ctx context.Context, args []string, asJSON bool) error {
@@ -87,7 +105,7 @@ func (a *app) showBuild(ctx context.Context, args []string, asJSON bool) error {
 	}
 	rows := [][]string{{"TASK", "STATE", "AGENT", "TITLE"}}
 	for _, t := range tasks {
-		if t.Caveat != "" {
+		if t.Title = clip.Head(t.Title, titleBytes); t.Caveat != "" {
 			t.Title += " [" + t.Caveat + "]"
 		}
 		rows = append(rows, []string{t.ID, string(t.State), cmp.Or(t.Agent, "-"), t.Title})
@@ -98,6 +116,9 @@ func (a *app) showBuild(ctx context.Context, args []string, asJSON bool) error {
 	}
 	for _, h := range b.Holds {
 		v.note("\n%s%s\n%s", h.Text, v.excerpt(h.Tail), choices(b.ID, h))
+	}
+	if underWay(b.State) {
+		a.noteIfUnattended(v, b.ID)
 	}
 	return nil
 }

@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,6 +80,12 @@ func (a *app) locateLocal(ctx context.Context, t *target, flags *buildFlags) err
 	} else if err != nil {
 		return err
 	}
+	// Git cannot have both a branch and branches under its name.
+	for parent := path.Dir(t.branches()); parent != "."; parent = path.Dir(parent) {
+		if _, err := checkout.Resolve(ctx, "refs/heads/"+parent); err == nil {
+			return fmt.Errorf("the branch %s is in the way of %s; rename it, or give another --branch", parent, t.branches())
+		}
+	}
 	t.baseBranch = checkout.Branch(ctx, revision)
 	if flags.base == "" {
 		t.uncommitted, err = checkout.Uncommitted(ctx)
@@ -97,7 +102,7 @@ func (a *app) locateLocalFile(ctx context.Context, t *target, flags *buildFlags)
 	if err := a.readTaskFile(ctx, t, file, name); err != nil {
 		return err
 	}
-	t.uncommitted = slices.DeleteFunc(t.uncommitted, func(path string) bool { return path == t.path })
+	t.uncommitted = slices.DeleteFunc(t.uncommitted, func(changed string) bool { return changed == t.path })
 
 	return a.findEarlier(ctx, t, t.checkout)
 }
@@ -164,37 +169,6 @@ func (a *app) locateRemoteFile(ctx context.Context, t *target, flags *buildFlags
 	return a.findEarlier(ctx, t, branches)
 }
 
-// readTaskFile reads a file on disk or, failing that, the path of that name in the base commit.
-func (a *app) readTaskFile(ctx context.Context, t *target, file, name string) error {
-	t.path = filepath.Base(file)
-	if abs, err := filepath.Abs(filepath.Dir(file)); err == nil {
-		dir, _ := filepath.EvalSymlinks(abs) // a missing directory shows when the file is opened
-		if inside, err := filepath.Rel(t.repo, filepath.Join(dir, t.path)); err == nil && filepath.IsLocal(inside) {
-			t.path = filepath.ToSlash(inside)
-		}
-	}
-	var source io.ReadCloser
-	source, err := os.Open(file)
-	if errors.Is(err, fs.ErrNotExist) && filepath.IsLocal(name) {
-		var clone *git.Clone
-		if clone, err = a.clones.Open(ctx, t.repo); err == nil {
-			err = clone.Ensure(ctx, t.base)
-		}
-		if t.path = filepath.ToSlash(filepath.Clean(name)); err == nil {
-			source, err = clone.FS(ctx, t.base).Open(t.path)
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no task file %s; name one, write one with `zoe init`, or use `zoe do TEXT`", name)
-	}
-	if err != nil {
-		return err
-	}
-	defer source.Close() //nolint:errcheck // read-only
-	t.prd, err = io.ReadAll(io.LimitReader(source, prd.MaxBytes+1))
-	return err
-}
-
 // findEarlier looks for the latest build of the same file. One that has ended is over once its
 // branch has been deleted, or merged into what is built on now.
 func (a *app) findEarlier(ctx context.Context, t *target, checkout *git.Checkout) error {
@@ -207,7 +181,7 @@ func (a *app) findEarlier(ctx context.Context, t *target, checkout *git.Checkout
 		over := b.State == work.Merged || b.State == work.Closed
 		if b.State.Ended() && !over {
 			_, missing := checkout.Resolve(ctx, "refs/heads/"+b.Branch)
-			over = missing != nil || b.Tip != b.Base && checkout.Contains(ctx, t.base, b.Tip)
+			over = missing != nil || b.Tip != b.Base && checkout.Contains(ctx, t.base, b.Tip) || a.movedOn(ctx, t, b)
 		}
 		if !over {
 			t.resumed = &b
@@ -215,4 +189,23 @@ func (a *app) findEarlier(ctx context.Context, t *target, checkout *git.Checkout
 		}
 	}
 	return a.findTrail(ctx, t, checkout)
+}
+
+// movedOn notices a squash or a rebase, which leaves none of a build's commits in the base: the base
+// is another, and the file no longer asks for any task that the build landed.
+func (a *app) movedOn(ctx context.Context, t *target, b work.Build) bool {
+	file, err := prd.Parse(t.path, t.prd)
+	if err != nil || t.base == b.Base {
+		return false
+	}
+	built, _ := a.store.Tasks(ctx, b.ID) // a fault shows when the build is resumed
+	landed := map[string]bool{}
+	for _, task := range built {
+		if task.Commit != "" {
+			landed[task.Key] = true
+		}
+	}
+	return len(landed) > 0 && !slices.ContainsFunc(file.Tasks(false), func(task work.Task) bool {
+		return landed[task.Key] && task.State != work.TaskLanded
+	})
 }

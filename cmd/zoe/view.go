@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -199,6 +200,9 @@ func (v *view) detached(b work.Build) {
 	v.note("It runs in the background. Follow it with `zoe wait %s`, or see `zoe status %[1]s`.", b.ID)
 }
 
+// needsMore reports whether running the build again would only meet the same hold.
+func needsMore(h work.Hold) bool { return !slices.Contains(h.Verbs, work.Retry) }
+
 // conclude says how a resting build stands, and returns its exit status.
 func (v *view) conclude(b work.Build, wantedPR bool) error {
 	complete := b.State == work.Ready || b.State == work.Merged || b.State == work.Finished && !wantedPR
@@ -222,7 +226,7 @@ func (v *view) conclude(b work.Build, wantedPR bool) error {
 		}
 		if v.once && b.State == work.Paused {
 			v.note("`zoe resume %s` resumes it.", b.ID)
-		} else if !v.once && !b.State.Ended() && !ok {
+		} else if !v.once && !b.State.Ended() && !ok && !slices.ContainsFunc(b.Holds, needsMore) {
 			v.note("The same `zoe build` resumes it.")
 		}
 	}

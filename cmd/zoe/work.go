@@ -98,6 +98,7 @@ func (a *app) sendNotices(ctx context.Context) error {
 // PostgreSQL the work is left to the workers. A signal ends only fn's context, so that fn can
 // still have a command answered.
 func (a *app) alongside(ctx context.Context, fn duty) error {
+	outliveReader()
 	if a.store.Shared() {
 		return fn(ctx)
 	}
