@@ -116,7 +116,7 @@ func verdict(r results) string {
 	case len(r.waived) > 0:
 		return "CI not green, with " + jobs(r.waived) + " waived"
 	case len(r.passed) == 0:
-		return "no CI ran, so only Zoe's own checks stand behind it"
+		return "no CI ran"
 	}
 	return "CI green (" + work.Count(len(r.passed), "job") + ")"
 }

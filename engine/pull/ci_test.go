@@ -37,6 +37,17 @@ func TestCancelledWorkflowIsGreenOnlyIfItRanForAnotherEvent(t *testing.T) {
 	r.wantReady("CI green (2 jobs)")
 }
 
+func TestReadyNoticeOwnsUpToWhatZoeDidNotCheck(t *testing.T) {
+	r := newRig(t)
+	r.view.Build.Checks = []work.Check{{Command: "make lint", Excuse: work.Waived}}
+	r.view.Tasks = []work.Task{
+		{ID: "T1", State: work.TaskLanded, Caveat: "already ticked in the task file"},
+		{ID: "T2", State: work.TaskLanded, Commit: r.head(), Caveat: "unverified: no check ran"},
+	}
+	r.ci(green)
+	r.wantReady("1 task unverified", "still failing, as waived: make lint")
+}
+
 func TestRepositoryWithoutCIIsReportedAfterTheGrace(t *testing.T) {
 	r := newRig(t)
 	r.wantWaiting("waiting for CI to start")

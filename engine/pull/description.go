@@ -117,7 +117,7 @@ func section(heading string, items []string, room int) string {
 	return b.String()
 }
 
-// evidence lists why the head counts as ready, and every gap in that.
+// evidence lists what CI and the reviewers said of the head, and every gap in that.
 func (s *step) evidence() []string {
 	facts := []string{s.pull.CI.Verdict}
 	r := s.pull.Review
@@ -140,4 +140,21 @@ func (s *step) evidence() []string {
 		facts = append(facts, work.Count(s.Build.Skipped, "task")+" skipped")
 	}
 	return facts
+}
+
+// localGaps sums up where Zoe's own checks vouch for less than usual. The description has the detail.
+func (s *step) localGaps() (gaps []string) {
+	caveats := 0
+	for _, t := range s.Tasks {
+		if t.Commit != "" && t.Caveat != "" {
+			caveats++
+		}
+	}
+	if caveats > 0 {
+		gaps = append(gaps, work.Count(caveats, "task")+" unverified, ticked by a person or let past a guard")
+	}
+	if unmet := s.Build.Unmet(); len(unmet) > 0 {
+		gaps = append(gaps, "still failing, as waived: "+clip.Head(strings.Join(unmet, ", "), 200))
+	}
+	return gaps
 }

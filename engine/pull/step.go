@@ -114,7 +114,7 @@ func (s *step) ready() {
 		return
 	}
 	s.pull.Ready = s.head
-	text := fmt.Sprintf("PR %d is ready: %s.", s.pull.Number, strings.Join(s.evidence(), "; "))
+	text := fmt.Sprintf("PR %d is ready: %s.", s.pull.Number, strings.Join(append(s.evidence(), s.localGaps()...), "; "))
 	if s.pr.Standing == forge.Protected {
 		text += " Branch protection still wants something before it can merge, such as an approval."
 	}
