@@ -12,14 +12,14 @@ import (
 // overBudget returns the question to ask if no further agent run may start.
 func (r *run) overBudget(ctx context.Context) (*work.Hold, error) {
 	verbs := []work.Verb{work.Raise, work.Cancel}
-	if reached := exceeded(r.spent(), r.build.Budget, 1); reached != "" {
+	if reached := r.build.Budget.Reached(r.spent(), 1); reached != "" {
 		text := "This build has reached its budget of " + reached + ". Raise it to continue."
 		return &work.Hold{Cause: work.BuildBudget, Verbs: verbs, Text: text}, nil
 	}
 	today, raises, err := r.Store.Today(ctx)
 	// Runs are counted when they end, so those still running are added here.
 	today.Iterations += len(r.graph.where(func(t *task) bool { return t.State == work.TaskRunning }))
-	if reached := exceeded(today, r.Config.Limits.Day, 1+raises); reached != "" {
+	if reached := r.Config.Limits.Day.Reached(today, 1+raises); reached != "" {
 		midnight := time.Now().UTC().Truncate(24 * time.Hour).Add(24 * time.Hour)
 		text := fmt.Sprintf("Today's budget of %s, for all builds together, is used up. Raise it, or the build goes on at %s.", reached, clock(midnight))
 		return &work.Hold{Cause: work.DayBudget, Verbs: verbs, Text: text, Until: midnight}, err
@@ -29,20 +29,6 @@ func (r *run) overBudget(ctx context.Context) (*work.Hold, error) {
 
 func (r *run) spent() work.Budget {
 	return work.Budget{USD: r.build.Usage.USD, Time: r.build.Elapsed, Iterations: r.build.Iterations}
-}
-
-// exceeded names the first cap, multiplied by times, that spent has reached.
-func exceeded(spent, budget work.Budget, times int) string {
-	usd, duration, iterations := budget.USD*float64(times), budget.Time*time.Duration(times), budget.Iterations*times
-	switch {
-	case usd > 0 && spent.USD >= usd:
-		return fmt.Sprintf("$%.2f", usd)
-	case duration > 0 && spent.Time >= duration:
-		return duration.String()
-	case iterations > 0 && spent.Iterations >= iterations:
-		return work.Count(iterations, "agent run")
-	}
-	return ""
 }
 
 // raise grants a budget once more, on top of what has been spent.

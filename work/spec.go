@@ -53,15 +53,6 @@ type Settings struct {
 // KnownAgents names the CLIs that Zoe drives with no configuration.
 func KnownAgents() []string { return []string{"claude", "codex", "gemini", "opencode"} }
 
-// Budget caps spending. A zero field is no cap.
-type Budget struct {
-	USD float64 `json:"usd"`
-	// Time counts only while work runs, not while a build waits.
-	Time time.Duration `json:"time"`
-	// Iterations counts agent runs.
-	Iterations int `json:"iterations"`
-}
-
 // Origin says where a build or request came from. Platform and Conversation are empty for a shell.
 type Origin struct {
 	Platform     string `json:"platform,omitempty"`

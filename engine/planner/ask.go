@@ -123,10 +123,7 @@ func (p *Planner) checkDayBudget(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	day, grants := p.Config.Limits.Day, 1+raises
-	if day.USD > 0 && spent.USD >= day.USD*float64(grants) ||
-		day.Time > 0 && spent.Time >= day.Time*time.Duration(grants) ||
-		day.Iterations > 0 && spent.Iterations >= day.Iterations*grants {
+	if p.Config.Limits.Day.Reached(spent, 1+raises) != "" {
 		return fmt.Errorf("today's budget is used up ($%.2f, %s and %d agent runs so far): try again after midnight UTC, or raise limits.day in zoe.yaml",
 			spent.USD, prose.Duration(spent.Time), spent.Iterations)
 	}

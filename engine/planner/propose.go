@@ -9,6 +9,7 @@ import (
 
 	"zoe/engine/agent"
 	"zoe/engine/prd"
+	"zoe/engine/review"
 	"zoe/internal/config"
 	"zoe/work"
 )
@@ -20,8 +21,6 @@ const (
 	// spareIterations is for repairs, reviews and their fixes.
 	spareIterations = 20
 )
-
-const maxReviewers = 3
 
 // Draft is a task file and how it should be built.
 type Draft struct {
@@ -95,7 +94,7 @@ func (p *Planner) reviewers(ctx context.Context, b *base, d Draft) (reviewers []
 		return nil, nil
 	}
 	installed := p.Runner.Installed()
-	return installed[:min(len(installed), maxReviewers)], nil
+	return installed[:min(len(installed), review.MaxReviewers)], nil
 }
 
 // Budget is limits.Build, with each cap that it leaves out scaled to the number of tasks.

@@ -47,7 +47,6 @@ type manifest struct {
 	Scripts                       map[string]string
 	Dependencies, DevDependencies map[string]json.RawMessage
 	Workspaces                    json.RawMessage
-	PackageManager                string
 	// broken is set when the file is there but is not valid.
 	broken bool
 }
