@@ -7,12 +7,12 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +23,7 @@ import (
 	"zoe/chat"
 	"zoe/internal/chattest"
 	"zoe/internal/config"
+	"zoe/internal/porttest"
 )
 
 const (
@@ -36,11 +37,8 @@ console.log("ready")`
 // startEmulate returns the API address of npm's emulate, behind a proxy for its two quirks: it
 // reads a token only from the header, and refuses the library's doubled closing delimiter.
 func startEmulate(t *testing.T) string {
-	spare, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: spare.Addr().String()})
+	port := strconv.Itoa(porttest.Free(t))
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: "127.0.0.1:" + port})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if _, boundary, ok := strings.Cut(r.Header.Get("Content-Type"), "boundary="); ok {
@@ -52,8 +50,6 @@ func startEmulate(t *testing.T) string {
 		proxy.ServeHTTP(w, r)
 	}))
 	t.Cleanup(front.Close)
-	_, port, _ := net.SplitHostPort(spare.Addr().String())
-	spare.Close()
 
 	node := exec.CommandContext(t.Context(), "node", "--input-type=module", "-e", emulateScript, port, front.URL)
 	node.Dir, node.Env, node.Stderr = "../../tools/npm", []string{"HOME=" + t.TempDir()}, t.Output()

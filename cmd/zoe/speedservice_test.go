@@ -5,7 +5,6 @@ package main_test
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 
 	"zoe/chat"
 	"zoe/internal/chattest"
+	"zoe/internal/porttest"
 	"zoe/internal/zoetest"
 )
 
@@ -138,14 +138,12 @@ func BenchmarkCrashToDM(b *testing.B) {
 
 // withDashboard turns the dashboard on, and returns a client for it that reports a page's status.
 func withDashboard(b *testing.B, z *zoetest.Zoe) func(path string) (int, string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	need(b, err)
-	need(b, listener.Close())
+	address := fmt.Sprint("127.0.0.1:", porttest.Free(b))
 	const token = "a-made-up-token-for-the-dashboard"
-	z.Setenv("ZOE_HTTP_ADDR", listener.Addr().String())
+	z.Setenv("ZOE_HTTP_ADDR", address)
 	z.Setenv("ZOE_HTTP_TOKEN", token)
 	return func(path string) (int, string) {
-		request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+listener.Addr().String()+path, nil)
+		request, err := http.NewRequestWithContext(b.Context(), http.MethodGet, "http://"+address+path, nil)
 		need(b, err)
 		request.Header.Set("Authorization", "Bearer "+token)
 		response, err := http.DefaultClient.Do(request)

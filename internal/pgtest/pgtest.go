@@ -4,7 +4,6 @@ package pgtest
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"zoe/internal/porttest"
 )
 
 // nobody runs the server when the tests run as root, which PostgreSQL refuses.
@@ -45,10 +46,7 @@ func Start(t testing.TB) *Server {
 	if os.Getuid() == 0 {
 		s.must(os.Chown(s.dir, nobody, nobody))
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
-	s.port = listener.Addr().(*net.TCPAddr).Port
-	s.must(listener.Close())
+	s.port = porttest.Free(t)
 	if out, err := s.command("initdb", "--no-sync", "--auth=trust", "--username=zoe", "--encoding=UTF8", "--locale=C.UTF-8", s.dir).CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, out)
 	}
