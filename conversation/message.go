@@ -3,7 +3,6 @@ package conversation
 import (
 	"strings"
 
-	"zoe/chat"
 	"zoe/internal/clip"
 	"zoe/internal/prose"
 	"zoe/work"
@@ -60,32 +59,6 @@ func (m Message) words() string {
 		return "See the attached " + m.Files[0].Name + "."
 	}
 	return m.Text
-}
-
-// keepFiles queues attachments for the next drafting call, or refuses them all.
-func (t *turn) keepFiles(files []chat.Attachment) bool {
-	if len(files) == 0 {
-		return true
-	}
-	if t.Phase == Building {
-		t.tell("I read attachments only before a build is approved. Paste the part that matters as text.")
-		return false
-	}
-	if !t.may(toTakePart) {
-		return false
-	}
-	for _, f := range files {
-		if f.Size > chat.MaxFileSize {
-			t.tell("%s is over %d MB, which is the most that I read. Send the message again with a smaller file, or none.", prose.Code(f.Name), chat.MaxFileSize>>20)
-			return false
-		}
-	}
-	if len(t.Brief.Uploads)+len(t.Unread.Files)+len(files) > maxFiles {
-		t.tell("I read at most %d files for one request. Send the message again with fewer.", maxFiles)
-		return false
-	}
-	t.Unread.Files = append(t.Unread.Files, files...)
-	return true
 }
 
 // nothingWaits answers a command that has nothing to act on.

@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/google/go-github/v93/github"
-
-	"zoe/internal/await"
 )
 
 // Merge judges branch protection before it asks, because GitHub waives protection, unasked, for a
@@ -35,25 +32,6 @@ func (g *githubRepo) Merge(ctx context.Context, number int, head string) error {
 		return nil
 	}
 	return githubError("merging", err)
-}
-
-// decided reads a pull request, giving the service a few seconds to work out whether it can merge.
-func decided(ctx context.Context, f Forge, number int) (Pull, error) {
-	for pause := 100 * time.Millisecond; ; pause *= 2 {
-		p, err := f.Pull(ctx, number)
-		if err != nil || p.Closed || p.Standing != Undecided || pause > 2*time.Second {
-			return p, err
-		}
-		if err := await.Sleep(ctx, pause); err != nil {
-			return p, err
-		}
-	}
-}
-
-// mergedAnyway reports whether a merge took effect although its answer was an error, or was lost.
-func mergedAnyway(ctx context.Context, f Forge, number int, head string) bool {
-	p, err := f.Pull(ctx, number)
-	return err == nil && p.Merged && p.Head == head
 }
 
 // mergeMethod picks the first method that both the repository and the branch's rules allow.
