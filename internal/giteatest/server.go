@@ -2,7 +2,9 @@
 package giteatest
 
 import (
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -12,8 +14,6 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"zoe/internal/porttest"
 )
 
 const settingsText = `RUN_USER = %s
@@ -54,11 +54,12 @@ type Server struct {
 func Start(t *testing.T) *Server {
 	t.Helper()
 	program, _ := filepath.Abs("../../.tools/gitea/bin/gitea")
-	me, err := user.Current()
-	if err != nil {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	me, userErr := user.Current()
+	if err := errors.Join(err, userErr); err != nil {
 		t.Fatal(err)
 	}
-	dir, port := t.TempDir(), porttest.Free(t)
+	dir, port := t.TempDir(), listener.Addr().(*net.TCPAddr).Port
 	settings := filepath.Join(dir, "app.ini")
 	text := "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n" + fmt.Sprintf(settingsText, me.Username, port)
 	if err := os.WriteFile(settings, []byte(text), 0o600); err != nil {
@@ -84,6 +85,7 @@ func Start(t *testing.T) *Server {
 		_, rest, _ := strings.Cut(out, "created... ")
 		g.Tokens[name], _, _ = strings.Cut(rest, "\n")
 	}
+	listener.Close()
 	web := gitea("web")
 	if err := web.Start(); err != nil {
 		t.Fatal(err)
