@@ -50,7 +50,7 @@ type Settings struct {
 	PR bool `json:"pr,omitempty"`
 }
 
-// KnownAgents names the CLIs that Zoe drives with no configuration.
+// KnownAgents names the CLIs that Zoe drives with no configuration, in order of preference.
 func KnownAgents() []string { return []string{"claude", "codex", "gemini", "opencode"} }
 
 // Origin says where a build or request came from. Platform and Conversation are empty for a shell.

@@ -45,7 +45,7 @@ type cli struct {
 	message func(text string) string
 }
 
-// clis lists the known programs in order of preference.
+// clis describes each of work.KnownAgents.
 func clis() []cli { return []cli{claude(), codex(), gemini(), opencode()} }
 
 func cliNamed(name string) cli {

@@ -15,6 +15,7 @@ import (
 	"zoe/engine/sandbox"
 	"zoe/internal/config"
 	"zoe/internal/redact"
+	"zoe/work"
 )
 
 // profile is one agent as it is set up on this machine.
@@ -31,11 +32,8 @@ func (r *Runner) profile(name string) profile {
 
 // names lists every agent that is known or configured, in order of preference.
 func (r *Runner) names() []string {
-	var all, names []string
-	for _, c := range clis() {
-		all = append(all, c.name)
-	}
-	for _, name := range slices.Concat([]string{r.cfg.Agent}, all, slices.Sorted(maps.Keys(r.cfg.Agents))) {
+	var names []string
+	for _, name := range slices.Concat([]string{r.cfg.Agent}, work.KnownAgents(), slices.Sorted(maps.Keys(r.cfg.Agents))) {
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
