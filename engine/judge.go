@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -17,6 +19,8 @@ import (
 
 // maxRepairLines is the size past which a repair is more likely drift than a fix.
 const maxRepairLines = 300
+
+const maxTextBytes = 5 << 20
 
 // harvest is what a try left in its slot.
 type harvest struct {
@@ -108,12 +112,31 @@ func (r *run) collect(ctx context.Context, t *task, s slot) (h harvest, err erro
 	if err != nil {
 		return h, err
 	}
-	h.changes = slices.DeleteFunc(h.changes, func(c git.Change) bool { return r.stamped(c.Path) })
+	h.changes = slices.DeleteFunc(h.changes, func(c git.Change) bool { return r.stamped(c.Path) || r.renormalized(ctx, t, s, c) })
 	for _, change := range h.changes {
 		h.added, h.removed = h.added+change.Added, h.removed+change.Removed
 	}
 	h.commit, err = r.commit(ctx, t, tree, t.Tries.Base)
 	return h, err
+}
+
+// renormalized reports whether a change is only git's own: it mends the line endings of a file that
+// was committed against .gitattributes, though no agent has touched it.
+func (r *run) renormalized(ctx context.Context, t *task, s slot, c git.Change) bool {
+	crlf, lf := []byte("\r\n"), []byte("\n")
+	withCRLF := func(fsys fs.FS) []byte {
+		if info, err := fs.Stat(fsys, c.Path); err == nil && info.Mode().IsRegular() && info.Size() <= maxTextBytes {
+			if text, _ := fs.ReadFile(fsys, c.Path); bytes.Contains(text, crlf) {
+				return bytes.ReplaceAll(text, crlf, lf)
+			}
+		}
+		return nil
+	}
+	if c.Status != 'M' || c.Added == 0 || c.Added != c.Removed {
+		return false
+	}
+	now := files(s, withCRLF)
+	return now != nil && bytes.Equal(now, withCRLF(r.clone.FS(ctx, t.Tries.Start)))
 }
 
 func (r *run) commit(ctx context.Context, t *task, tree, parent string) (string, error) {

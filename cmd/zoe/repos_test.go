@@ -119,3 +119,13 @@ func TestACheckedOutBranchDoesNotStopTheOtherTasks(t *testing.T) {
 	}
 	s.wantLanded("T1", "T2", "T3")
 }
+
+func TestLineEndingsThatGitMendsAreNotAnAgentsWork(t *testing.T) {
+	s := newShop(t, "touch run.bat", "T1 Write one")
+	s.repo.Commit("Add a script", zoetest.Files{"run.bat": "echo\r\nexit\r\n"})
+	s.repo.Write(zoetest.Files{".gitattributes": "*.bat text eol=crlf\n"})
+	s.repo.Git("add", ".gitattributes")
+	s.repo.Git("commit", "--quiet", "--message=Add attributes")
+	s.wantText(s.Expect(1, "build", "--max-retries", "0").Stdout, "the agent changed nothing")
+	s.wantLanded()
+}

@@ -124,7 +124,7 @@ func (a *app) findTrail(ctx context.Context, t *target, checkout *git.Checkout) 
 		return nil
 	}
 	if _, err := checkout.Resolve(ctx, "refs/heads/"+t.branch); err == nil {
-		return fmt.Errorf("the branch %s exists and is not a build of %s; choose another --branch", t.branch, t.path)
+		return fmt.Errorf("the branch %s exists and holds no unmerged build of %s; choose another --branch", t.branch, t.path)
 	}
 	return nil
 }

@@ -130,3 +130,17 @@ func TestARefusedPushSaysWhy(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAFileThatGitDiesOfCostsASnapshotOnlyThatFile(t *testing.T) {
+	t.Parallel()
+	files := zoetest.Files{".gitattributes": "*.ps1 text working-tree-encoding=UTF-16\n", "old": "old\n"}
+	clone, w, base := checkOut(t, t.TempDir(), zoetest.NewRepo(t, t.TempDir(), files))
+	shell(t, w.Path, "echo utf8 >a.ps1; echo new >new; rm old")
+	tree, unreadable, err := w.Snapshot(t.Context())
+	if err != nil || !strings.Contains(unreadable, "a.ps1") {
+		t.Fatal(unreadable, err)
+	}
+	if changes := must(clone.Changes(t.Context(), base, tree))(t); len(changes) != 2 {
+		t.Errorf("kept %+v, want the other two changes", changes)
+	}
+}

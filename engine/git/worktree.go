@@ -100,11 +100,26 @@ func (w *Worktree) Snapshot(ctx context.Context) (tree, unreadable string, err e
 	_, err = w.git(ctx, append([]string{"add", "--all", "--ignore-errors", "--", "."}, excluding(submodules)...)...)
 	if exited(err, 1) {
 		unreadable = err.Error()
+	} else if failure, died := errors.AsType[*Error](err); died && strings.Contains(failure.Stderr, "encod") {
+		unreadable, err = failure.Error(), w.addEach(ctx, submodules)
+		if err != nil {
+			return "", "", err
+		}
 	} else if err != nil {
 		return "", "", err
 	}
 	tree, err = line(w.git(ctx, "write-tree"))
 	return tree, unreadable, err
+}
+
+// addEach stages what it can, one file at a time. A file that is not in its working-tree-encoding
+// ends `git add` with nothing staged, whatever --ignore-errors says.
+func (w *Worktree) addEach(ctx context.Context, submodules []string) error {
+	out, err := w.git(ctx, append([]string{"ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", "."}, excluding(submodules)...)...)
+	for _, path := range fields(out) {
+		_, _ = w.git(ctx, "update-index", "--add", "--remove", "--replace", "--", path) // the caller has the first complaint
+	}
+	return err
 }
 
 // Head returns the commit that the worktree is on, or ErrNoRef.
