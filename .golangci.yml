@@ -19,8 +19,10 @@ linters:
     - wastedassign
   settings:
     gocritic:
-      disable-all: true
       enabled-tags: [diagnostic]
+      disabled-tags: [style]
+      # These two flag sound code: "a/b" in a Join, and assigning to an err that exists.
+      disabled-checks: [filepathJoin, sloppyReassign]
   exclusions:
     generated: strict
     # Close, Flush, os.Remove and printing: errors that nobody can act on.
