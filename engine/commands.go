@@ -42,6 +42,10 @@ func (r *run) obey(ctx context.Context) error {
 	}
 	for _, c := range commands {
 		text, err := r.apply(ctx, c)
+		if err != nil && ctx.Err() != nil {
+			// A shutdown is no reason to refuse: the command stays, for the next process.
+			return ctx.Err()
+		}
 		answer := work.Event{Kind: work.Accepted, Command: c.ID, Text: text}
 		if refused, ok := errors.AsType[refusal](err); ok {
 			answer.Kind, answer.Text = work.Refused, string(refused)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"zoe/engine/forge"
 	"zoe/engine/pull"
 	"zoe/work"
 )
@@ -143,7 +144,10 @@ func (r *run) mergePull(ctx context.Context, head string) (string, error) {
 		return refuse("The pull request has changed since that message. Use the newest one.")
 	}
 	r.stepNow()
-	if err := r.watcher.Merge(ctx, r.view(), head); err != nil {
+	if err := r.watcher.Merge(ctx, r.view(), head); forge.Unreachable(err) {
+		// This call, or the same one before a crash, may have taken effect.
+		return refuse("The merge is not confirmed: %v. If it went through, Zoe will say so; if not, merge again.", err)
+	} else if err != nil {
 		return refuse("Not merged: %v", err)
 	}
 	return "Merging.", nil

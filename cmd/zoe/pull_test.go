@@ -2,9 +2,11 @@ package main_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"zoe/chat"
@@ -243,4 +245,32 @@ func TestInfrastructureFaultWakesAPersonAndNoAgent(t *testing.T) {
 func TestWithNoForgeTheBranchIsTheResult(t *testing.T) {
 	s := newShop(t, writesItsFile, "T1 Greet")
 	wantAll(t, s.Expect(1, "build", "--pr").Output(), "the branch is the result", s.repo.Branch())
+}
+
+func TestAMergeOutlivesAShutdownAndAnOutage(t *testing.T) {
+	r, hub := pullRoom(t)
+	r.serve()
+	root := r.Mention(r.ana, r.dev, "build PRD.md")
+	r.press(root, "Gate 2", "Approve and build")
+	ready := r.prompt(root, "is ready", "Merge")
+
+	// The forge merges, and Zoe is stopped before it hears so.
+	var merged atomic.Bool
+	hub.Set(func(s *githubtest.Settings) {
+		s.After = func(call githubtest.Call) bool {
+			if call.Method == http.MethodPut {
+				merged.Store(true)
+				<-t.Context().Done()
+			}
+			return true
+		}
+	})
+	r.Click(r.ana, ready, "Merge")
+	r.z.WaitFor("the merge", merged.Load)
+	r.service.Signal(syscall.SIGTERM)
+	r.service.Wait()
+	hub.Set(func(s *githubtest.Settings) { s.Outage = 1 })
+	r.restart()
+	wantAll(t, r.Await("not confirmed", chattest.InThread(root)).Text, "502")
+	r.Await("was merged", chattest.InThread(root))
 }
