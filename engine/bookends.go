@@ -199,7 +199,10 @@ func (r *run) verifyAfresh(ctx context.Context) error {
 	if err := removeSlots(ctx, r.clone, r.id, r.dir, false); err != nil {
 		return err
 	}
-	if err := r.mirror(ctx, tip); err != nil {
+	if err := r.mirror(ctx, tip); ctx.Err() != nil {
+		// Once the tip counts as verified, nothing would copy it.
+		return ctx.Err()
+	} else if err != nil {
 		r.Log.WithError(err).Warn("copying the branch to the local repository")
 	}
 	return r.update(ctx, func() {
