@@ -110,6 +110,12 @@ func TestAPushVoidsMerge(t *testing.T) {
 	}
 }
 
+func TestAChangeOutlivesTheCommitThatItWasTypedUnder(t *testing.T) {
+	s := ready(t)
+	s.build.Pull.Ready = ""
+	s.types(ana, "changes: also log it").commanded(work.Command{Verb: work.Change, Text: "also log it", By: "slack:ana"})
+}
+
 func TestRequestsAfterTheBuildBecomeChanges(t *testing.T) {
 	want := work.Command{Verb: work.Change, Text: "also log it", By: "slack:ana"}
 	s := ready(t)

@@ -135,7 +135,12 @@ func (t *turn) answerByTask(m Message, args string) {
 func (t *turn) answerBuild(p *prompt, c choice, text string) {
 	if b := t.from.Build; b == nil || !p.stands(*b) {
 		t.close(p, p.lapsed())
-		t.tell(StaleButton)
+		if c.verb() == work.Change {
+			// A change is about no commit in particular.
+			t.send(work.Command{Build: t.ID, Verb: work.Change, Text: text})
+		} else {
+			t.tell(StaleButton)
+		}
 		return
 	}
 	command := work.Command{Build: t.ID, Verb: c.verb(), Text: cmp.Or(c.Value, text)}
