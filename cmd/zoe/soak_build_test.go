@@ -201,6 +201,11 @@ func (v *visit) checkPull(r *record) (f findings) {
 	if merged := p.Method != ""; merged != (r.State == work.Merged) || !verified || v.ending == mergedInChat && p.Head != r.Tip {
 		f.add("the forge has %s, merged: %t; the build is %s at %s", p.Head, merged, r.State, r.Tip)
 	}
+	if v.ending == mergedInChat && !slices.ContainsFunc(r.events, func(e work.Event) bool {
+		return e.Text == "Merging." || strings.HasPrefix(e.Text, "The merge is not confirmed")
+	}) {
+		f.add("Zoe merged it, and told the person otherwise")
+	}
 	if hub.Show(p.Head, v.name+"/red-ci")+hub.Show(p.Head, v.name+"/flaw") != "" {
 		f.add("it was called ready with red CI or a blocking finding")
 	}
@@ -210,8 +215,11 @@ func (v *visit) checkPull(r *record) (f findings) {
 		}
 	}
 	// Only a follow-up or a conflict gives an agent anything to do after the first "ready".
-	ready := r.eventsOf(work.PRReady)
-	if v.followsUp || slices.Contains(v.marks, "news") {
+	ready, conflicts := r.eventsOf(work.PRReady), slices.Contains(v.marks, "news")
+	if conflicts && v.ending == closedOnSite {
+		return f // It may have been closed while an agent was at a new conflict.
+	}
+	if v.followsUp || conflicts {
 		slices.Reverse(ready)
 	}
 	if runs, err := os.Stat(filepath.Join(v.dir, "runs")); err != nil || len(ready) == 0 || runs.ModTime().After(ready[0].At) {

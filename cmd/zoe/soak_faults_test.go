@@ -156,6 +156,7 @@ func (s *soak) killWhen(arm func(hook func())) {
 
 // withFullDisk keeps the disk full for a while, calling midway at half time.
 func (s *soak) withFullDisk(d time.Duration, midway func()) {
+	s.waitUntilRunning()
 	// SQLite writes over its old log, and would seldom notice the disk without this.
 	db, err := sql.Open("sqlite3", filepath.Join(s.z.Data, store.FileName)+"?_busy_timeout=1000")
 	if err == nil {
@@ -197,9 +198,12 @@ func (s *soak) kill() {
 	}
 }
 
-// stop asks the service to end, once it has come far enough to be asked.
-func (s *soak) stop() {
+func (s *soak) waitUntilRunning() {
 	s.z.WaitFor("the service to start", func() bool { return strings.Contains(s.service.Stderr(), "Zoe is running") })
+}
+
+func (s *soak) stop() {
+	s.waitUntilRunning()
 	s.service.Signal(syscall.SIGTERM)
 	if result := s.service.Wait(); result.Code != 0 {
 		s.t.Errorf("after SIGTERM, the service exited with %d:\n%s", result.Code, result.Stderr)

@@ -144,7 +144,7 @@ func (v *visit) giveOrders(thread []chattest.Message) {
 		}
 	case heard(v.orders[0].answer):
 		v.orders, v.ordered = v.orders[1:], nil
-	case heard("typed before my latest message"):
+	case strings.HasPrefix(v.orders[0].say, "changes") && heard("typed before my latest message"):
 		v.ordered = nil
 	}
 }
