@@ -142,7 +142,8 @@ type Summary struct {
 
 // Summaries lists builds, newest first, without decoding them.
 func (r Reader) Summaries(ctx context.Context, limit int32) ([]Summary, error) {
-	rows, err := r.q.ListSummaries(ctx, limit)
+	// With a context that can end, the SQLite driver starts a goroutine for every row.
+	rows, err := r.q.ListSummaries(context.WithoutCancel(ctx), limit)
 	summaries := make([]Summary, len(rows))
 	for i, row := range rows {
 		summaries[i] = Summary(row)

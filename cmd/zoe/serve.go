@@ -12,6 +12,7 @@ import (
 
 	"zoe/bot"
 	"zoe/internal/await"
+	"zoe/internal/resident"
 	"zoe/store"
 )
 
@@ -106,7 +107,7 @@ func (a *app) service(ctx context.Context, drain bool, duties ...duty) error {
 		}
 	})()
 	a.log.WithField("home", a.cfg.Home).Info("Zoe is running")
-	return together(running, append(duties, func(ctx context.Context) error { return a.work(ctx, e) })...)
+	return together(running, append(duties, resident.Trim, func(ctx context.Context) error { return a.work(ctx, e) })...)
 }
 
 // lead runs duties on one service at a time, and stands by again whenever it loses that place.

@@ -3,11 +3,13 @@
 package main_test
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,6 +87,11 @@ func addHistory(b *testing.B, z *zoetest.Zoe, builds int) {
 		}
 		return err
 	}))
+	// The jobs of builds that are long over have been worked and cleared away.
+	db, err := sql.Open("sqlite3", filepath.Join(z.Data, store.FileName))
+	need(b, err)
+	_, err = db.ExecContext(ctx, "DELETE FROM river_job")
+	need(b, errors.Join(err, db.Close()))
 }
 
 // peak runs zoe, which must succeed, and returns the most memory that it held, in MiB.

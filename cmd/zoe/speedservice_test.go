@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"zoe/chat"
 	"zoe/internal/chattest"
@@ -177,33 +180,47 @@ func cpuTime(pid int) (total time.Duration) {
 	return total
 }
 
+// fromDisk copies the program and drops the copy from the page cache, as a reboot would. A program
+// that was just linked may be cached in 2 MB pieces, each of which is resident once any of it is used.
+func fromDisk(b *testing.B) string {
+	program, err := os.ReadFile(zoetest.Binary(b))
+	need(b, err)
+	file, err := os.OpenFile(filepath.Join(b.TempDir(), "zoe"), os.O_CREATE|os.O_WRONLY, 0o755)
+	need(b, err)
+	_, err = file.Write(program)
+	need(b, errors.Join(err, file.Sync(), unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED), file.Close()))
+	return file.Name()
+}
+
 // BenchmarkService starts `zoe serve` with all three platforms and the dashboard, and leaves it idle.
 func BenchmarkService(b *testing.B) {
-	withHistory(b, func(b *testing.B, fill func(*zoetest.Zoe)) {
-		zoetest.Binary(b)
-		z, took := newRooms(b, everyPlatform...)[0].z, timings{}
-		get := withDashboard(b, z)
-		fill(z)
-		var service *zoetest.Process
-		for range 5 {
-			if service != nil {
-				service.Signal(syscall.SIGTERM)
-				service.Wait()
-			}
-			took.time("ready", func() {
-				service = z.Start("serve")
-				untilReady(get)
-			})
+	b.Run("just-linked", func(b *testing.B) { idleService(b, zoetest.Binary(b), func(*zoetest.Zoe) {}) })
+	withHistory(b, func(b *testing.B, fill func(*zoetest.Zoe)) { idleService(b, fromDisk(b), fill) })
+}
+
+func idleService(b *testing.B, program string, fill func(*zoetest.Zoe)) {
+	z, took := newRooms(b, everyPlatform...)[0].z, timings{}
+	get := withDashboard(b, z)
+	fill(z)
+	var service *zoetest.Process
+	for range 5 {
+		if service != nil {
+			service.Signal(syscall.SIGTERM)
+			service.Wait()
 		}
-		const idle = 20 * time.Second
-		time.Sleep(idle / 2)
-		before := cpuTime(service.PID())
-		time.Sleep(idle)
-		b.ReportMetric(100*float64(cpuTime(service.PID())-before)/float64(idle), "%core-idle")
-		b.ReportMetric(memory(service.PID(), "VmRSS"), "MiB-resident")
-		b.ReportMetric(memory(service.PID(), "RssAnon"), "MiB-private")
-		took.report(b, 50)
-	})
+		took.time("ready", func() {
+			service = z.StartProgram(program, "serve")
+			untilReady(get)
+		})
+	}
+	const idle = 20 * time.Second
+	time.Sleep(idle / 2)
+	before := cpuTime(service.PID())
+	time.Sleep(idle)
+	b.ReportMetric(100*float64(cpuTime(service.PID())-before)/float64(idle), "%core-idle")
+	b.ReportMetric(memory(service.PID(), "VmRSS"), "MiB-resident")
+	b.ReportMetric(memory(service.PID(), "RssAnon"), "MiB-private")
+	took.report(b, 50)
 }
 
 func BenchmarkDashboard(b *testing.B) {
