@@ -130,14 +130,12 @@ func (e *Engine) keepTimers(ctx context.Context) error {
 		Sweep:      e.sweep,
 		SweepEvery: e.sweepInterval(),
 	}
-	for {
+	for pause := time.Duration(0); await.Sleep(ctx, pause) == nil; pause = 5 * time.Second {
 		if err := e.Store.Jobs().Run(ctx, handlers); err != nil && ctx.Err() == nil {
 			e.Log.WithError(err).Warn("running timers")
 		}
-		if await.Sleep(ctx, 5*time.Second) != nil {
-			return nil
-		}
 	}
+	return nil
 }
 
 // lapse retries the holds whose time has come, on whichever worker has the build.

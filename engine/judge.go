@@ -155,7 +155,7 @@ func (r *run) objection(ctx context.Context, t *task, s slot, h harvest, result 
 	}
 	switch {
 	case result.Failure != nil:
-		return func() { r.agentFailed(t, result) }, nil
+		return func() { r.agentFailed(t, result) }, nil //nolint:nilerr // the agent's failure is a setback, not a fault of Zoe's
 	case report.Question != "":
 		return func() {
 			r.holdTask(t, work.NeedsYou, work.Hold{

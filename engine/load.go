@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"zoe/engine/git"
 	"zoe/engine/prd"
@@ -149,7 +150,7 @@ func (r *run) openRepository(ctx context.Context) error {
 		return err
 	}
 	return r.update(ctx, func() {
-		r.lessons = append(r.project.Lessons, project.ParseMemory(r.memory)...)
+		r.lessons = slices.Concat(r.project.Lessons, project.ParseMemory(r.memory))
 		r.build.Worker, r.opened = r.worker, true
 	})
 }

@@ -28,7 +28,7 @@ func (s *Store) Backup(ctx context.Context, file string) error {
 	}
 	_, err = target.CopyFrom(ctx, s)
 	// Closing the last connection folds the write-ahead log into the file.
-	if err = errors.Join(err, target.Close()); err != nil {
+	if err := errors.Join(err, target.Close()); err != nil {
 		return err
 	}
 	return os.Rename(filepath.Join(dir, FileName), file)

@@ -62,7 +62,7 @@ func (s *Store) Lead(ctx context.Context, fn func(context.Context) error) error 
 		cancel()
 		if err != nil {
 			end()
-			<-done
+			<-done //nolint:errcheck // it only says that its term has ended
 			return fmt.Errorf("%w: %w", ErrDeposed, err)
 		}
 	}

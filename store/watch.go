@@ -129,7 +129,7 @@ func (s *Store) listenFiles(ctx context.Context) {
 		select {
 		case event := <-files.Events:
 			s.watchers.wake(Topic(filepath.Base(event.Name)))
-		case <-files.Errors:
+		case <-files.Errors: //nolint:errcheck // any fault has one remedy: listen again
 			return
 		case <-ctx.Done():
 			return

@@ -95,11 +95,9 @@ func (r *room) prompt(root chattest.Message, text, button string) chattest.Messa
 }
 
 // press waits for a prompt, has ana click it, and returns it as it was.
-func (r *room) press(root chattest.Message, text, button string) chattest.Message {
+func (r *room) press(root chattest.Message, text, button string) {
 	r.t.Helper()
-	m := r.prompt(root, text, button)
-	r.Click(r.ana, m, button)
-	return m
+	r.Click(r.ana, r.prompt(root, text, button), button)
 }
 
 // answerForm clicks a button that asks for text. Telegram has no forms, so there Zoe asks.

@@ -83,7 +83,7 @@ func migrateCommand(a *app) *cobra.Command {
 				if free, err := lock.TryLock(); !free {
 					return errors.Join(err, errors.New("another Zoe is using this data directory; stop it first"))
 				}
-				defer lock.Unlock() //nolint:errcheck // the lock goes with the process anyway
+				defer lock.Unlock() //nolint:errcheck,gocritic // both are held to the end, and go with the process anyway
 			}
 			source, err := store.Open(ctx, a.cfg.Home, "")
 			if err != nil {

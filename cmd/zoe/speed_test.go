@@ -77,7 +77,7 @@ func addHistory(b *testing.B, z *zoetest.Zoe, builds int) {
 				_, putErr := tx.PutAttempt(ctx, work.Attempt{ID: store.NewID(), Build: build.ID, Task: id, Command: "sh check.sh", Ended: time.Now()})
 				err = errors.Join(err, putErr, tx.PutTask(ctx, build.ID, i, work.Task{Key: id, ID: id, Title: title, State: work.TaskLanded}))
 			}
-			if err = errors.Join(err, tx.SaveBuild(ctx, store.Lease{Build: build.ID}, build, events)); err != nil {
+			if err := errors.Join(err, tx.SaveBuild(ctx, store.Lease{Build: build.ID}, build, events)); err != nil {
 				return err
 			}
 		}
@@ -181,7 +181,7 @@ func BenchmarkWorkers(b *testing.B) {
 		start := time.Now()
 		for n := range workers {
 			z.Setenv("ZOE_HOME", fmt.Sprint(z.Data, n))
-			defer z.Start("worker", "--capacity", "2").Signal(syscall.SIGTERM)
+			defer z.Start("worker", "--capacity", "2").Signal(syscall.SIGTERM) //nolint:gocritic // they all work until the end
 		}
 		z.WaitFor("every build", func() bool {
 			counts, err := s.CountBuilds(b.Context())

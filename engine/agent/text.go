@@ -38,7 +38,7 @@ func (w *window) lines() string {
 }
 
 var escapeSequence = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b\[[0-?]*[\x20-\x2f]*[@-~]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)`)
+	return regexp.MustCompile(`\x1b\[[0-?]*[\x20-\x2f]*[\x40-\x7e]|\x1b\][^\x07\x1b]*(\x07|\x1b\\)`)
 })
 
 // printable makes a program's output safe for a terminal, a chat message and a database column.

@@ -153,7 +153,7 @@ func resolveArgs(ref string) []string {
 }
 
 func resolved(commit string, err error) (string, error) {
-	if exited(err, 1) {
+	if saidNo(err) {
 		return "", ErrNoRef
 	}
 	return commit, err

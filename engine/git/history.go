@@ -44,7 +44,7 @@ func (c *Clone) Commit(ctx context.Context, by Identity, tree, message string, p
 func (c *Clone) Merge(ctx context.Context, ours, theirs string) (tree string, conflicts []string, err error) {
 	out, err := c.git(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs)
 	rows := fields(out)
-	if len(rows) > 0 && (err == nil || exited(err, 1)) {
+	if len(rows) > 0 && (err == nil || saidNo(err)) {
 		return rows[0], rows[1:], nil
 	}
 	return "", nil, err
@@ -53,7 +53,7 @@ func (c *Clone) Merge(ctx context.Context, ours, theirs string) (tree string, co
 // Contains reports whether commit is tip or one of its ancestors.
 func (c *Clone) Contains(ctx context.Context, tip, commit string) (bool, error) {
 	_, err := c.git(ctx, "merge-base", "--is-ancestor", commit, tip)
-	if exited(err, 1) {
+	if saidNo(err) {
 		return false, nil
 	}
 	return err == nil, err

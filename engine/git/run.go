@@ -68,10 +68,10 @@ func (c command) run(ctx context.Context) (string, error) {
 	return stdout.String(), nil
 }
 
-// exited reports whether err is git exiting with that status.
-func exited(err error, code int) bool {
+// saidNo reports whether git exited with 1, which is its answer to a question and not a fault.
+func saidNo(err error) bool {
 	failure, ok := errors.AsType[*Error](err)
-	return ok && failure.Code == code
+	return ok && failure.Code == 1
 }
 
 // line trims the output of a command that prints one value.

@@ -54,7 +54,8 @@ func (c *Clone) Checkout(ctx context.Context, path, commit string) (*Worktree, e
 	if err != nil {
 		return nil, err
 	}
-	return w, w.Reset(ctx, commit, commit)
+	err = w.Reset(ctx, commit, commit)
+	return w, err
 }
 
 func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
@@ -98,7 +99,7 @@ func (w *Worktree) Snapshot(ctx context.Context) (tree, unreadable string, err e
 		return "", "", err
 	}
 	_, err = w.git(ctx, append([]string{"add", "--all", "--ignore-errors", "--", "."}, excluding(submodules)...)...)
-	if exited(err, 1) {
+	if saidNo(err) {
 		unreadable = err.Error()
 	} else if failure, died := errors.AsType[*Error](err); died && strings.Contains(failure.Stderr, "encod") {
 		unreadable, err = failure.Error(), w.addEach(ctx, submodules)
