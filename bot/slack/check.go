@@ -17,9 +17,6 @@ import (
 //go:embed manifest.json
 var manifest string
 
-// Manifest is the app's definition, to paste at api.slack.com/apps.
-func Manifest() string { return manifest }
-
 // ManifestURL opens Slack's page for a new app with the manifest filled in.
 func ManifestURL() string {
 	return "https://api.slack.com/apps?new_app=1&manifest_json=" + url.PathEscape(prose.Line(manifest))

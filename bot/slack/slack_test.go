@@ -207,7 +207,11 @@ func TestTheManifestIsInItsLinkAndInTheManual(t *testing.T) {
 	if err != nil || !json.Valid([]byte(link.Query().Get("manifest_json"))) {
 		t.Errorf("the link holds no manifest: %v", err)
 	}
-	if manual, err := os.ReadFile("../../docs/slack.md"); err != nil || !strings.Contains(string(manual), slack.Manifest()) {
+	manifest, err := os.ReadFile("manifest.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if manual, err := os.ReadFile("../../docs/slack.md"); err != nil || !strings.Contains(string(manual), string(manifest)) {
 		t.Errorf("docs/slack.md lacks the current manifest: %v", err)
 	}
 }

@@ -65,9 +65,6 @@ type Chat struct {
 // Drive wraps a server for a test.
 func Drive(s Server) *Chat { return &Chat{Server: s, Core: s.Shared()} }
 
-// Shared returns the server's Core.
-func (c *Chat) Shared() *Core { return c.Core }
-
 // Say writes a post and delivers it.
 func (c *Chat) Say(p Post) Message {
 	m, e := c.Write(p)
