@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"zoe/internal/clip"
+	"zoe/internal/prose"
 	"zoe/work"
 )
 
@@ -65,7 +66,7 @@ func (r *run) prepare(ctx context.Context) error {
 		for _, f := range v.failed {
 			if r.spec.Settings.AllowRed || slices.Contains(earlier, work.Check{Command: f.command, Excuse: work.Waived}) {
 				r.waive([]string{f.command})
-				r.say(fmt.Sprintf("`%s` already fails, and is waived until it first passes.", f.command))
+				r.say(prose.Code(f.command) + " already fails, and is waived until it first passes.")
 			} else {
 				red = append(red, f)
 			}

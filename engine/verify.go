@@ -17,6 +17,7 @@ import (
 	"zoe/engine/attempt"
 	"zoe/engine/git"
 	"zoe/engine/project"
+	"zoe/internal/prose"
 	"zoe/store"
 	"zoe/work"
 )
@@ -67,7 +68,7 @@ func (v verification) against(required, churn []string) *failedCheck {
 	}
 	for _, command := range required {
 		if !slices.Contains(v.passed, command) {
-			return &failedCheck{command, fmt.Sprintf("`%s` cannot run on this tree", command), ""}
+			return &failedCheck{command, prose.Code(command) + " cannot run on this tree", ""}
 		}
 	}
 	// A check that rewrites the code has passed on some other tree than the one that would land.
@@ -206,15 +207,15 @@ func (r *run) shell(ctx context.Context, taskID string, s slot, command string) 
 	r.locked(func() { r.record(a) })
 	limit := r.Config.Limits.Check
 	exit, err := r.Runner.Shell(ctx, agent.Command{Dir: a.Dir, Workspace: r.workspace(s), Script: command, Timeout: limit})
-	outcome, reason := "failed", fmt.Sprintf("`%s` exited with %d", command, exit.Code)
+	outcome, reason := "failed", fmt.Sprintf("%s exited with %d", prose.Code(command), exit.Code)
 	switch {
 	case err != nil:
 		// Nobody re-attaches to a check: running it again is as good.
 		outcome, err = string(agent.Stopped), errors.Join(err, attempt.Stop(a.Dir))
 	case exit.Lost || exit.Stopped:
-		outcome, err = string(agent.Lost), fmt.Errorf("the check `%s` was killed", command)
+		outcome, err = string(agent.Lost), fmt.Errorf("the check %s was killed", prose.Code(command))
 	case exit.TimedOut:
-		outcome, reason = string(agent.Timeout), fmt.Sprintf("`%s` did not end within %s", command, limit)
+		outcome, reason = string(agent.Timeout), fmt.Sprintf("%s did not end within %s", prose.Code(command), limit)
 	case exit.Code == 0:
 		outcome = "ok"
 	}
