@@ -125,7 +125,7 @@ func removeSlot(ctx context.Context, clone *git.Clone, id, path string, salvage 
 	return nil
 }
 
-// salvageWorktree saves a worktree's files to a ref if they differ from its HEAD.
+// salvageWorktree saves a worktree's files to a ref, unless one has them already.
 func salvageWorktree(ctx context.Context, clone *git.Clone, id, name string, w *git.Worktree) error {
 	head, err := w.Head(ctx)
 	if errors.Is(err, git.ErrNoRef) {
@@ -138,8 +138,16 @@ func salvageWorktree(ctx context.Context, clone *git.Clone, id, name string, w *
 	if err != nil {
 		return err
 	}
-	if changes, err := clone.Changes(ctx, head, tree); err != nil || len(changes) == 0 {
+	changes, err := clone.Changes(ctx, head, tree)
+	if err != nil {
 		return err
+	}
+	if len(changes) == 0 {
+		// HEAD itself is unlanded work while its checks run.
+		if kept, err := clone.Reachable(ctx, head); err != nil || kept {
+			return err
+		}
+		return saveWork(ctx, clone, id, name, head)
 	}
 	commit, err := clone.Commit(ctx, clone.Identity(ctx), tree, "Save unfinished work\n", head)
 	if err != nil {

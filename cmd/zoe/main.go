@@ -25,7 +25,8 @@ func main() {
 func execute() int {
 	a := &app{}
 	defer a.close()
-	cmd, err := rootCommand(a).ExecuteContextC(signalContext())
+	ctx := signalContext()
+	cmd, err := rootCommand(a).ExecuteContextC(ctx)
 	if err == nil {
 		return 0
 	}
@@ -36,6 +37,10 @@ func execute() int {
 	}
 	if exit.err != nil {
 		fmt.Fprintln(os.Stderr, "zoe:", a.redacted(err.Error()))
+	}
+	if ctx.Err() != nil {
+		// A step that a signal cut short was not given bad input.
+		return min(exit.code, 1)
 	}
 	return exit.code
 }

@@ -59,6 +59,12 @@ func (c *Clone) Contains(ctx context.Context, tip, commit string) (bool, error) 
 	return err == nil, err
 }
 
+// Reachable reports whether any ref leads to a commit.
+func (c *Clone) Reachable(ctx context.Context, commit string) (bool, error) {
+	out, err := c.git(ctx, "rev-list", "-1", commit, "--not", "--glob=refs/*")
+	return out == "", err
+}
+
 // MergeBase returns the best common ancestor of two commits.
 func (c *Clone) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return resolved(line(c.git(ctx, "merge-base", "--end-of-options", a, b)))
