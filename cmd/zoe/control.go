@@ -38,8 +38,6 @@ var controls = []control{
 	{verb: work.Change, short: "Add a follow-up task to a build", words: true},
 }
 
-const controlGroup = "control"
-
 func controlCommands(a *app) []*cobra.Command {
 	commands := make([]*cobra.Command, len(controls))
 	for i, c := range controls {
@@ -51,7 +49,7 @@ func controlCommands(a *app) []*cobra.Command {
 			use += " TEXT"
 		}
 		commands[i] = &cobra.Command{
-			Use: use, Short: c.short, GroupID: controlGroup,
+			Use: use, Short: c.short,
 			RunE: func(cmd *cobra.Command, args []string) error { return a.control(cmd.Context(), c, args) },
 		}
 	}

@@ -18,34 +18,19 @@ func rootCommand(a *app) *cobra.Command {
 	}
 	root.PersistentFlags().StringVar(&a.envFile, "env-file", "", "settings `file` (default $XDG_CONFIG_HOME/zoe/.env)")
 	root.PersistentFlags().BoolVarP(&a.verbose, "verbose", "v", false, "say more about what is happening")
-	root.AddGroup(&cobra.Group{ID: controlGroup, Title: "Steering a build:"})
-	root.AddCommand(controlCommands(a)...)
-	root.AddCommand(
-		attachCommand(a),
-		backupCommand(a),
-		buildCommand(a),
-		chatCommand(a),
-		cleanupCommand(a),
-		dashboardCommand(a),
-		diffCommand(a),
-		doCommand(a),
-		doctorCommand(a),
-		emptyTrashCommand(),
-		logsCommand(a),
-		migrateCommand(a),
-		notifyCommand(a),
-		reviewCommand(a),
-		runCommand(a),
-		serveCommand(a),
-		setupCommand(a),
-		statusCommand(a),
-		tourCommand(a),
-		userCommand(a),
-		versionCommand(),
-		waitCommand(a),
-		workerCommand(a),
-	)
-	root.AddCommand(prdCommand(), initCommand(), ruleCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Getting started:", tourCommand(a), setupCommand(a), doctorCommand(a), initCommand())
+	group("Building:", chatCommand(a), buildCommand(a), doCommand(a), reviewCommand(a), prdCommand(), ruleCommand())
+	group("Watching a build:", statusCommand(a), waitCommand(a), logsCommand(a), diffCommand(a), attachCommand(a), dashboardCommand(a))
+	group("Steering a build:", controlCommands(a)...)
+	group("Running the service:", serveCommand(a), userCommand(a), notifyCommand(a), cleanupCommand(a), backupCommand(a), workerCommand(a), migrateCommand(a))
+	root.AddCommand(versionCommand(), runCommand(a), emptyTrashCommand())
 	markFailures(root)
 	return root
 }
