@@ -173,7 +173,7 @@ func (r *run) survey(ctx context.Context, s slot, commit string, checks []work.C
 // everyCheck lists the build's checks and those of its landed tasks. A deferred check has had its
 // time to appear, and only a person's waiver still counts.
 func (r *run) everyCheck() []work.Check {
-	checks := r.checksFor(r.graph.where(func(t *task) bool { return t.Commit != "" })...)
+	checks := r.checksFor(r.graph.where((*task).committed)...)
 	for i, check := range checks {
 		checks[i].Excuse = ""
 		if waived := (work.Check{Command: check.Command, Excuse: work.Waived}); slices.Contains(r.build.Checks, waived) {

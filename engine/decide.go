@@ -55,7 +55,7 @@ func (r *run) decide(ctx context.Context) (rest bool, err error) {
 		r.setState(work.Running, "Running every check in a fresh checkout")
 		r.start(ctx, finishing, r.verifyAfresh)
 	case b.Pushed != b.Tip || r.busy[delivering] != nil:
-	case r.wantsPull && b.Landed > 0:
+	case r.wantsPull && slices.ContainsFunc(r.graph.tasks, (*task).committed):
 		r.watchPull(ctx)
 		return false, nil
 	default:

@@ -25,7 +25,11 @@ type task struct {
 }
 
 func (t *task) settled() bool { return t.State == work.TaskLanded || t.State == work.TaskSkipped }
-func (t *task) active() bool  { return t.State == work.TaskRunning || t.State == work.TaskChecking }
+
+// committed is false for a task that was ticked before the build.
+func (t *task) committed() bool { return t.Commit != "" }
+
+func (t *task) active() bool { return t.State == work.TaskRunning || t.State == work.TaskChecking }
 
 // graph holds a build's tasks.
 type graph struct {

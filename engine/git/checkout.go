@@ -18,7 +18,7 @@ type Checkout struct {
 
 func (c *Clones) inspect(ctx context.Context, dir string, args ...string) (string, error) {
 	// Without optional locks, even `git status` leaves the index alone.
-	env := slices.Concat(c.personal, settings(), []string{"GIT_OPTIONAL_LOCKS=0"})
+	env := slices.Concat(c.personal, settings(c.ownSettings), []string{"GIT_OPTIONAL_LOCKS=0"})
 	return command{env: env, dir: dir, args: args}.run(ctx)
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,8 @@ type Clones struct {
 	// personal is the person's environment, for their credentials; plain ignores their settings,
 	// so that a tree is the same on every machine.
 	personal, plain []string
+	// ownSettings counts the git settings in the person's environment.
+	ownSettings int
 
 	// deleting counts the discarded directories that are still being deleted.
 	deleting atomic.Int64
@@ -46,7 +49,8 @@ func NewClones(home string, env map[string]string, auth Auth) *Clones {
 			c.personal = append(c.personal, name+"="+value)
 		}
 	}
-	c.plain = append(settings("core.looseCompression", "1", "core.quotePath", "false"),
+	c.ownSettings, _ = strconv.Atoi(env["GIT_CONFIG_COUNT"]) // none if unset
+	c.plain = append(settings(0, "core.looseCompression", "1", "core.quotePath", "false"),
 		"PATH="+env["PATH"], "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null")
 	return c
 }

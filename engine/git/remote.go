@@ -34,7 +34,7 @@ func (c *Clone) remote(ctx context.Context, remote string, args ...string) (stri
 			config = append(config, "http."+remote+".extraHeader", "Authorization: Basic "+basic)
 		}
 	}
-	env := slices.Concat(c.clones.personal, settings(config...), []string{"GIT_DIR=" + c.Dir})
+	env := slices.Concat(c.clones.personal, settings(c.clones.ownSettings, config...), []string{"GIT_DIR=" + c.Dir})
 	return command{env: env, args: args}.run(ctx)
 }
 

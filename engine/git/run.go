@@ -83,11 +83,14 @@ func fields(out string) []string {
 }
 
 // settings passes configuration through the environment, which keeps tokens out of argv and files.
-func settings(pairs ...string) []string {
+// The first few places may be taken by the person's own.
+func settings(taken int, pairs ...string) []string {
+	// By default git syncs neither loose objects nor refs, and a power cut can leave them empty.
+	pairs = append(pairs, "core.fsync", "objects,reference", "core.fsyncMethod", "batch")
 	pairs = append(pairs, "core.hooksPath", "/dev/null", "core.fsmonitor", "false", "gc.auto", "0", "maintenance.auto", "false")
-	env := []string{fmt.Sprintf("GIT_CONFIG_COUNT=%d", len(pairs)/2), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
+	env := []string{fmt.Sprintf("GIT_CONFIG_COUNT=%d", taken+len(pairs)/2), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
 	for i := 0; i < len(pairs); i += 2 {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i/2, pairs[i]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i/2, pairs[i+1]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", taken+i/2, pairs[i]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", taken+i/2, pairs[i+1]))
 	}
 	return env
 }
