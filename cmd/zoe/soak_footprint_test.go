@@ -3,18 +3,23 @@
 package main_test
 
 import (
+	"debug/buildinfo"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"zoe/internal/zoetest"
 )
 
 // footprint is what the service holds. Memory is in KiB, and heap is the collector's goal, which
-// follows the live heap and not the garbage.
+// follows the live heap and not the garbage. Resident leaves out free heap that Go has yet to return.
 type footprint struct{ goroutines, descriptors, heap, resident int }
 
 func (f footprint) String() string {
@@ -38,22 +43,35 @@ func earlyAndLate(all []footprint) (early, late footprint) {
 // wantFlat leaves room for idle connections and caches, but not for something kept per request in a long run.
 func (s *soak) wantFlat(all []footprint) {
 	early, late := earlyAndLate(all)
+	// The race detector's shadow memory stays at its peak.
+	info, err := buildinfo.ReadFile(zoetest.Binary(s.t))
+	shadowed := err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	if late.goroutines > early.goroutines+12 || late.descriptors > early.descriptors+8 ||
-		late.heap > early.heap*5/4+4<<10 || late.resident > early.resident*5/4+12<<10 {
+		late.heap > early.heap*5/4+4<<10 || !shadowed && late.resident > early.resident*5/4+12<<10 {
 		s.t.Errorf("the service grew from %s to %s; after each round: %q", early, late, all)
 	}
 }
 
 func (s *soak) restingFootprint() footprint {
+	// The heap's goal dates from the last collection. The garbage of scrapes brings on the next two.
+	const collections = "go_gc_duration_seconds_count"
+	before := s.scrape()[collections]
+	s.z.WaitFor("two collections", func() bool {
+		for range 20 {
+			s.scrape()
+		}
+		return s.scrape()[collections] >= before+2
+	})
 	var looks []footprint
 	for range 6 {
 		time.Sleep(400 * time.Millisecond)
 		metrics := s.scrape()
 		resident, _ := procStatus(s.service.PID(), "RssAnon")
+		resident -= (metrics["go_memstats_heap_idle_bytes"] - metrics["go_memstats_heap_released_bytes"]) >> 10
 		looks = append(looks, footprint{metrics["go_goroutines"], metrics["process_open_fds"], metrics["go_memstats_next_gc_bytes"] >> 10, resident})
 	}
 	f := least(looks)
-	if min(f.goroutines, f.descriptors, f.heap, f.resident) == 0 {
+	if min(f.goroutines, f.descriptors, f.heap, f.resident) <= 0 {
 		s.t.Fatalf("a figure is missing: %s", f)
 	}
 	return f
