@@ -51,8 +51,13 @@ func (e *Engine) drive(ctx context.Context, id string, h *handle) {
 		}
 		if faults >= quickFaults {
 			// A command that is still unanswered would have the build loaded again at once.
-			if err = errors.Join(err, r.holdFault(ctx, err)); r.faultHeld && r.obeyed {
+			holdErr := r.holdFault(ctx, err)
+			if r.faultHeld && r.obeyed {
 				return
+			}
+			// Where the claim itself could not be stored, no other worker is to blame.
+			if !errors.Is(holdErr, store.ErrLost) {
+				err = errors.Join(err, holdErr)
 			}
 			log.WithError(err).Warn("the build cannot go on; trying again")
 		}
