@@ -90,7 +90,7 @@ func TestSoak(t *testing.T) {
 	s.stop()
 	s.wantCleanLogs()
 	if os.Getenv("ZOE_TEST_SOAK_LOG") != "" {
-		t.Logf("Zoe logged:\n%s", s.complaints())
+		t.Logf("Zoe logged:\n%s\nafter each round without a kill: %q", s.complaints(), footprints)
 	}
 }
 
