@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"zoe/chat"
 	"zoe/conversation"
@@ -82,7 +81,8 @@ func (tx *transaction) click(ctx context.Context, in chat.Incoming) error {
 	if from.Build, err = tx.buildOf(ctx, *s); err != nil {
 		return err
 	}
-	return tx.step(ctx, *s, conversation.Click{Sender: from, Button: in.Button, Text: in.Text})
+	_, err = tx.stepFor(ctx, from, *s, conversation.Click{Sender: from, Button: in.Button, Text: in.Text})
+	return err
 }
 
 // message finds or opens a message's conversation, and applies it.
@@ -128,7 +128,7 @@ func (tx *transaction) message(ctx context.Context, in chat.Incoming, mayDefer b
 	if m.Seen, err = tx.seen(ctx, in, s.ID); err != nil {
 		return err
 	}
-	if err := tx.step(ctx, *s, m); err != nil {
+	if _, err := tx.stepFor(ctx, m.Sender, *s, m); err != nil {
 		return err
 	}
 	if m.Here != s.Place {
@@ -138,17 +138,8 @@ func (tx *transaction) message(ctx context.Context, in chat.Incoming, mayDefer b
 }
 
 func (tx *transaction) open(ctx context.Context, in chat.Incoming, m conversation.Message) error {
-	if limit := tx.bot.cfg.Limits.RequestsPerHour; m.Requests() && limit > 0 && m.Platform != chat.Terminal {
-		made, err := tx.RequestsSince(ctx, m.Key(), time.Now().Add(-time.Hour))
-		if err != nil {
-			return err
-		}
-		if made >= int64(limit) {
-			return tx.answer(ctx, m.Here, conversation.TooMany(limit))
-		}
-	}
 	s := conversation.State{ID: store.NewBuildID(), Place: m.Here, Requester: m.Person}
-	if err := tx.step(ctx, s, m); err != nil {
+	if taken, err := tx.stepFor(ctx, m.Sender, s, m); !taken || err != nil {
 		return err
 	}
 	if err := tx.advanceCursor(ctx, s.Place, in.MessageID); err != nil {

@@ -205,6 +205,39 @@ func TestRequestsAreLimitedPerPerson(t *testing.T) {
 	w.count("spec <idea>", 2)
 }
 
+func TestModelCallsInAThreadCountAgainstTheLimit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, func(w *world) { w.cfg.Limits.RequestsPerHour = 3 })
+	gate := w.toGate2("ana", channel("C"))
+	w.mention("ana", gate.To, "why this way?")
+	w.answer(work.Consult, work.Reply{Text: "It is the shortest."})
+	w.mention("ana", gate.To, "approve")
+	w.await("It is the shortest")
+	w.wantBuilds(1)
+	review := "review " + w.builds()[0].ID
+	for _, text := range []string{review, review, "what is left?", "logs"} {
+		w.mention("ana", gate.To, text)
+	}
+	w.mention("ana", channel("D"), review)
+	w.count("3 requests in the last hour", 3)
+	requests, err := w.store.PendingRequests(t.Context())
+	w.check(err)
+	kinds := map[work.RequestKind]int{}
+	for _, r := range requests {
+		kinds[r.Kind]++
+	}
+	if len(requests) != 2 || kinds[work.Review] != 1 || kinds[work.ShowLogs] != 1 {
+		t.Errorf("pending: %v, want one review and the logs", kinds)
+	}
+	w.write(func(ctx context.Context, tx *store.Tx) error {
+		within, err := tx.CountAsk(ctx, "slack:ana", time.Now().Add(time.Hour), 1)
+		if !within {
+			t.Error("still limited an hour later")
+		}
+		return err
+	})
+}
+
 func TestReplyChainsAndNewRequestsInAThread(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

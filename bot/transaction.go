@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"zoe/chat"
 	"zoe/conversation"
 	"zoe/store"
 )
@@ -91,8 +92,33 @@ func (tx *transaction) stepByID(ctx context.Context, id string, e conversation.E
 
 // step applies an event, and stores the new state together with every effect.
 func (tx *transaction) step(ctx context.Context, before conversation.State, e conversation.Event) error {
+	s, effects := conversation.Step(before, e, tx.env())
+	return tx.keep(ctx, before, s, effects)
+}
+
+// stepFor is step for what a person wrote or clicked. A step that would pass their hourly limit is
+// dropped whole, so its question or gate stays open.
+func (tx *transaction) stepFor(ctx context.Context, from conversation.Sender, before conversation.State, e conversation.Event) (taken bool, _ error) {
+	env := tx.env()
+	s, effects := conversation.Step(before, e, env)
+	if limit := tx.bot.cfg.Limits.RequestsPerHour; effects.Counted && limit > 0 && from.Platform != chat.Terminal {
+		within, err := tx.CountAsk(ctx, from.Key(), env.Now, limit)
+		if err != nil {
+			return false, fmt.Errorf("counting a request: %w", err)
+		}
+		if !within {
+			return false, tx.answer(ctx, from.Here, conversation.TooMany(limit))
+		}
+	}
+	return true, tx.keep(ctx, before, s, effects)
+}
+
+func (tx *transaction) env() conversation.Env {
 	cfg := tx.bot.cfg
-	s, effects := conversation.Step(before, e, conversation.Env{Now: time.Now(), Reminder: cfg.Limits.Reminder, PublicURL: cfg.HTTP.PublicURL})
+	return conversation.Env{Now: time.Now(), Reminder: cfg.Limits.Reminder, PublicURL: cfg.HTTP.PublicURL}
+}
+
+func (tx *transaction) keep(ctx context.Context, before, s conversation.State, effects conversation.Effects) error {
 	save := tx.SaveConversation
 	if before.Phase == "" {
 		save = tx.AddConversation

@@ -126,7 +126,7 @@ func Stranger(p chat.Person) string {
 // Anonymous is the answer to a sender whom the platform hides.
 const Anonymous = "I cannot tell who sent that, since it was posted anonymously. Send it again from your own account."
 
-// TooMany is the answer to a person who has reached their hourly limit of new requests.
+// TooMany is the answer to a person who has reached their hourly limit.
 func TooMany(limit int) string {
 	return fmt.Sprintf("You have made %s in the last hour, which is the limit. Try again later, or ask for a higher `limits.requests_per_hour` in zoe.yaml.", work.Count(limit, "request"))
 }

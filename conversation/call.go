@@ -40,6 +40,10 @@ type call struct {
 
 func (c call) drafts() bool { return !c.Aside }
 
+func (c call) usesModel() bool {
+	return c.Kind != work.LoadPRD && c.Kind != work.ShowLogs && c.Kind != work.ShowDiff
+}
+
 // doing says what a drafting call is busy with.
 func (t *turn) doing(c call) string {
 	repo := "**" + plain(t.Repo.Name) + "**"
@@ -74,6 +78,7 @@ func (t *turn) draft(c call) {
 	}
 	t.say("I am %s…", t.doing(c))
 	c.ID, c.Held = t.nextID(), !t.Unread.Empty()
+	t.out.Counted = t.out.Counted || c.usesModel()
 	t.Calls = append(t.Calls, c)
 	if !c.Held {
 		t.submit(c)
@@ -111,6 +116,7 @@ func (t *turn) aside(c call, acknowledgement string) {
 
 func (t *turn) callAside(c call) {
 	c.ID = t.nextID()
+	t.out.Counted = t.out.Counted || c.usesModel()
 	t.Calls = append(t.Calls, c)
 	t.submit(c)
 }

@@ -15,6 +15,8 @@ type Effects struct {
 	Build     *Approved
 	Commands  []work.Command
 	Decisions []Decision
+	// Counted is set when the step starts a request or a model call, which the hourly limit bounds.
+	Counted bool
 }
 
 // Approved is a build to create, under the conversation's id.

@@ -42,6 +42,7 @@ func (t *turn) request(m Message) {
 		t.Unread.Before = m.ID
 	}
 	t.Phase, t.Kind, t.Touched, t.Prompts = Drafting, kind, t.env.Now, nil
+	t.out.Counted = true
 	switch kind {
 	case GivenPRD:
 		if first.Path == "" {

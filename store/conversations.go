@@ -92,9 +92,16 @@ func (r Reader) NextDue(ctx context.Context, platform string) (id string, due ti
 	return row.ID, fromMillis(row.Due), err
 }
 
-// RequestsSince counts the requests that a person has made since a time.
-func (r Reader) RequestsSince(ctx context.Context, requester string, since time.Time) (int64, error) {
-	return r.q.CountRequestsSince(ctx, db.CountRequestsSinceParams{Requester: requester, Created: since.UnixMicro()})
+// CountAsk records that a person asks for something now, unless they have already done so limit
+// times in the hour before. It reports whether it did.
+func (tx *Tx) CountAsk(ctx context.Context, person string, now time.Time, limit int) (bool, error) {
+	if err := tx.q.PruneAsks(ctx, db.PruneAsksParams{Person: person, At: now.Add(-time.Hour).UnixMilli()}); err != nil {
+		return false, err
+	}
+	if made, err := tx.q.CountAsks(ctx, person); err != nil || made >= int64(limit) {
+		return false, err
+	}
+	return true, tx.q.InsertAsk(ctx, db.InsertAskParams{Person: person, At: now.UnixMilli()})
 }
 
 // Busy reports whether a platform's conversations will say more without being spoken to.

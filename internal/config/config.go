@@ -96,7 +96,7 @@ type Limits struct {
 	Build work.Budget `yaml:"build"`
 	// Day is the budget of all builds in one UTC day. Default $200; no cap on time or iterations.
 	Day             work.Budget   `yaml:"day"`
-	RequestsPerHour int           `yaml:"requests_per_hour"` // new requests per person; default 30
+	RequestsPerHour int           `yaml:"requests_per_hour"` // new requests and model calls per person; default 30
 	Reminder        time.Duration `yaml:"reminder"`          // before the one reminder of a waiting gate; default 4h
 	KeepLogs        time.Duration `yaml:"keep_logs"`         // default 14 days
 	CIPoll          time.Duration `yaml:"ci_poll"`           // default 10s

@@ -39,6 +39,13 @@ CREATE TABLE received (
     PRIMARY KEY (platform, key)
 );
 
+-- One row each time a person asks for something that counts against their hourly limit.
+CREATE TABLE asks (
+    person TEXT NOT NULL,
+    at     BIGINT NOT NULL
+);
+CREATE INDEX asks_by_person ON asks (person, at);
+
 CREATE TABLE cursors (
     platform TEXT NOT NULL,
     channel  TEXT NOT NULL,

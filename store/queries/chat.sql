@@ -30,8 +30,14 @@ SELECT id FROM conversations WHERE fetching AND platform = $1;
 -- name: NextDueConversation :one
 SELECT id, due FROM conversations WHERE platform = $1 AND due > 0 ORDER BY due LIMIT 1;
 
--- name: CountRequestsSince :one
-SELECT count(*) FROM conversations WHERE is_work AND requester = $1 AND created > $2;
+-- name: InsertAsk :exec
+INSERT INTO asks (person, at) VALUES ($1, $2);
+
+-- name: CountAsks :one
+SELECT count(*) FROM asks WHERE person = $1;
+
+-- name: PruneAsks :exec
+DELETE FROM asks WHERE person = $1 AND at <= $2;
 
 -- name: PutMessage :exec
 INSERT INTO messages (platform, channel, id, conversation, slot) VALUES ($1, $2, $3, $4, $5)

@@ -115,17 +115,12 @@ func (q *Queries) ConversationOutbox(ctx context.Context, conversation string) (
 	return items, nil
 }
 
-const countRequestsSince = `-- name: CountRequestsSince :one
-SELECT count(*) FROM conversations WHERE is_work AND requester = $1 AND created > $2
+const countAsks = `-- name: CountAsks :one
+SELECT count(*) FROM asks WHERE person = $1
 `
 
-type CountRequestsSinceParams struct {
-	Requester string
-	Created   int64
-}
-
-func (q *Queries) CountRequestsSince(ctx context.Context, arg CountRequestsSinceParams) (int64, error) {
-	row := q.db.QueryRowContext(ctx, countRequestsSince, arg.Requester, arg.Created)
+func (q *Queries) CountAsks(ctx context.Context, person string) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countAsks, person)
 	var count int64
 	err := row.Scan(&count)
 	return count, err
@@ -242,6 +237,20 @@ func (q *Queries) HasWorkUnderWay(ctx context.Context, owner string) (sql.NullBo
 	var column_1 sql.NullBool
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const insertAsk = `-- name: InsertAsk :exec
+INSERT INTO asks (person, at) VALUES ($1, $2)
+`
+
+type InsertAskParams struct {
+	Person string
+	At     int64
+}
+
+func (q *Queries) InsertAsk(ctx context.Context, arg InsertAskParams) error {
+	_, err := q.db.ExecContext(ctx, insertAsk, arg.Person, arg.At)
+	return err
 }
 
 const insertConversation = `-- name: InsertConversation :exec
@@ -809,6 +818,20 @@ func (q *Queries) PersonGrants(ctx context.Context, person string) ([]Grant, err
 		return nil, err
 	}
 	return items, nil
+}
+
+const pruneAsks = `-- name: PruneAsks :exec
+DELETE FROM asks WHERE person = $1 AND at <= $2
+`
+
+type PruneAsksParams struct {
+	Person string
+	At     int64
+}
+
+func (q *Queries) PruneAsks(ctx context.Context, arg PruneAsksParams) error {
+	_, err := q.db.ExecContext(ctx, pruneAsks, arg.Person, arg.At)
+	return err
 }
 
 const pruneConversations = `-- name: PruneConversations :exec
