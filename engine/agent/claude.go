@@ -146,6 +146,9 @@ func readClaude(t *transcript, line []byte) bool {
 }
 
 func (e *claudeEvent) readMessage(t *transcript) {
+	t.verdict = map[string]FailureKind{
+		"authentication_failed": BadLogin, "billing_error": UsageLimit, "rate_limit": Overload, "server_error": Overload,
+	}[e.Error]
 	if e.Error != "" {
 		return // The result repeats it.
 	}
@@ -178,7 +181,7 @@ func (e *claudeEvent) readResult(t *transcript) {
 	t.finished = t.costed || e.Usage != claudeUsage{}
 	switch {
 	case e.IsError:
-		failure := trouble{message: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype), status: e.Status}
+		failure := trouble{message: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype), status: e.Status, otherwise: t.verdict}
 		if !t.limitEnds.IsZero() {
 			failure.kind, failure.resetAt = UsageLimit, t.limitEnds
 		} else if len(e.Errors) > 0 && e.Status == 0 && e.Subtype != "error_during_execution" {

@@ -50,6 +50,8 @@ type trouble struct {
 	status  int
 	kind    FailureKind
 	resetAt time.Time
+	// otherwise is the kind where neither the status nor the wording decides.
+	otherwise FailureKind
 	// repeats counts the identical error events just before this one.
 	repeats int
 	// retried marks the notice of an error that the CLI will retry when the server says it may.
@@ -64,14 +66,20 @@ var wording = sync.OnceValue(func() wordings {
 	return wordings{
 		status: regexp.MustCompile(`(?i)(?:status|API error|HTTP|"code")\W{0,3}([45]\d\d)\b`),
 		login: regexp.MustCompile(`(?i)not logged in|(log|sign) ?in again|/login|invalid.{0,12}(api.?key|credentials|grant)|unauthori[sz]ed|` +
-			`api.?key.{0,12}(not valid|invalid|missing|expired)|token.{0,20}(expired|revoked|could not be refreshed)|missing environment variable`),
+			`api.?key.{0,12}(not valid|invalid|missing|expired)|token.{0,20}(expired|revoked|could not be refreshed)|missing environment variable|` +
+			`organization has (been )?disabled|to use codex with your chatgpt plan`),
 		limit: regexp.MustCompile(`(?i)usage.limit|hit your .{0,20}limit|(daily|weekly|monthly|hour|spend\w*) (limit|quota|cap)|limit (has been )?reached\W+(resets|\d{10})|` +
 			`quota (will reset|exceeded)|insufficient.quota|exceeded your current quota|exhausted your|credit balance|out of (credits|extra usage)`),
 		rate: regexp.MustCompile(`(?i)rate.?limit|too many requests|resource has been exhausted`),
-		overload: regexp.MustCompile(`(?i)overloaded|at capacity|high demand|unavailable|` +
+		overload: regexp.MustCompile(`(?i)overloaded|at capacity|high (demand|load)|unavailable|error while reading the server response|` +
 			`waiting for network|stream disconnected|connection (error|failed|refused|reset)|unable to connect|fetch failed|request timed out`),
 	}
 })
+
+// namesLimit passes over the denial in Claude Code's notice of a passing throttle.
+func namesLimit(message string) bool {
+	return wording().limit.MatchString(strings.ReplaceAll(message, "not your usage limit", ""))
+}
 
 func (e trouble) classify() FailureKind {
 	w := wording()
@@ -81,14 +89,14 @@ func (e trouble) classify() FailureKind {
 	switch {
 	case e.kind != "":
 		return e.kind
-	case e.status == http.StatusPaymentRequired, w.limit.MatchString(e.message):
+	case e.status == http.StatusPaymentRequired, namesLimit(e.message):
 		return UsageLimit
 	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden, w.login.MatchString(e.message):
 		return BadLogin
 	case e.status == http.StatusTooManyRequests, e.status >= http.StatusInternalServerError, w.rate.MatchString(e.message), w.overload.MatchString(e.message):
 		return Overload
 	}
-	return Crash
+	return cmp.Or(e.otherwise, Crash)
 }
 
 // failure judges an attempt that has ended. It returns nil for a success.

@@ -72,11 +72,11 @@ func prepareGemini(c *call) error {
 }
 
 type geminiEvent struct {
-	Type, Role, Content, Status, Message string
-	Tool                                 string `json:"tool_name"`
-	Parameters                           toolInput
-	Error                                struct{ Message string }
-	Stats                                struct {
+	Type, Role, Content, Status, Severity, Message string
+	Tool                                           string `json:"tool_name"`
+	Parameters                                     toolInput
+	Error                                          struct{ Message string }
+	Stats                                          struct {
 		Models map[string]struct {
 			Total  int64 `json:"total_tokens"`
 			Input  int64 `json:"input_tokens"`
@@ -101,13 +101,18 @@ func readGemini(t *transcript, line []byte) bool {
 	case "tool_use":
 		t.use(e.Tool, e.Parameters)
 	case "error":
-		t.say(e.Message)
+		// An empty, blocked or looping answer ends the run, and only this event says why.
+		if e.Severity == "error" || strings.HasPrefix(e.Message, "Loop detected") {
+			t.fail(trouble{message: e.Message})
+		} else {
+			t.say(e.Message)
+		}
 	case "result":
 		for model, used := range e.Stats.Models {
 			// Thinking is billed as output, and is only in the total.
 			t.count(model, tokens{used.Input, used.Cached, used.Total - used.Input})
 		}
-		if t.finished = true; e.Status != "success" {
+		if t.finished = true; e.Status != "success" && (e.Error.Message != "" || t.trouble == nil) {
 			t.fail(trouble{message: cmp.Or(e.Error.Message, e.Status)})
 		}
 	}

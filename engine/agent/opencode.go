@@ -90,6 +90,8 @@ func readOpenCode(t *transcript, line []byte) bool {
 		t.answer(part.Text)
 	case "tool_use":
 		t.use(part.Tool, part.State.Input)
+		// A subagent has a session of its own, whose steps are not printed.
+		t.uncounted = t.uncounted || part.Tool == "task"
 	case "step_finish":
 		used := part.Tokens
 		t.count(t.label.Model, tokens{used.Input + used.Cache.Read + used.Cache.Write, used.Cache.Read, used.Output + used.Reasoning})
@@ -113,7 +115,7 @@ func readOpenCodeLog(t *transcript, line string) {
 		return
 	}
 	message := strings.TrimPrefix(logField(line, "error.error"), "AI_APICallError: ")
-	t.trouble = &trouble{message: message, retried: true, hopeless: wording().limit.MatchString(message)}
+	t.trouble = &trouble{message: message, retried: true, hopeless: namesLimit(message)}
 }
 
 // explainOpenCode finds the cause behind "Unexpected server error". A provider without a login has no models.

@@ -22,6 +22,7 @@ func TestResetTime(t *testing.T) {
 		"try again at Sep 18th, 2026 12:04 AM.":                        "2026-09-18 00:04:00",
 		"Your quota will reset after 18h7m24s.":                        "2026-09-18 09:07:54",
 		"Try again in 2 days 1 hour and 5 minutes.":                    "2026-09-19 16:05:30",
+		"You will regain access on 2026-10-01 at 00:00 UTC.":           "2026-10-01 00:00:00",
 		"Claude AI usage limit reached|1789660800":                     "2026-09-17 16:00:00",
 		"You have exhausted your daily quota. Please try again later.": "0001-01-01 00:00:00",
 	} {

@@ -105,6 +105,47 @@ func TestOnlyAnErrorEventThatStandsIsAFailure(t *testing.T) {
 	}
 }
 
+// These events are written from the vendors' sources and manuals, not recorded.
+func TestFailuresThatOnlyARealVendorCauses(t *testing.T) {
+	t.Parallel()
+	claude := func(category string) string {
+		return `{"type":"assistant","error":"` + category + `"}` + "\n" + `{"type":"result","subtype":"success","is_error":true,"result":%q}`
+	}
+	gemini := func(severity, status string) string {
+		return `{"type":"error","severity":"` + severity + `","message":%q}` + "\n" + `{"type":"result","status":"` + status + `"}`
+	}
+	const codex = `{"type":"turn.failed","error":{"message":%q}}`
+	s := newSite(t)
+	for _, tt := range []struct {
+		name, output, said string
+		want               agent.FailureKind
+	}{
+		{"claude", claude("rate_limit"), "Server is temporarily limiting requests (not your usage limit)", agent.Overload},
+		{"claude", claude("invalid_request"), "This organization has been disabled", agent.BadLogin},
+		{"claude", claude("unknown"), "Opus is experiencing high load", agent.Overload},
+		{"claude", claude("billing_error"), "A wording not seen before", agent.UsageLimit},
+		{"claude", claude("rate_limit"), "You've hit your weekly limit", agent.UsageLimit},
+		{"codex", codex, "To use Codex with your ChatGPT plan, upgrade to Plus", agent.BadLogin},
+		{"codex", codex, "Error while reading the server response: cut", agent.Overload},
+		{"gemini", gemini("warning", "success"), "Loop detected, stopping execution", agent.Crash},
+		{"gemini", gemini("error", "success"), "Maximum session turns exceeded", agent.Crash},
+		{"gemini", gemini("error", "error"), "The model returned an empty response", agent.Crash},
+	} {
+		result := s.replay(tt.name, fmt.Sprintf(tt.output, tt.said), 0, nil)
+		wantKind(t, result, tt.want)
+		wantIn(t, result.Failure.Message, tt.said)
+	}
+}
+
+func TestOpenCodeSubagentLeavesTheCostIncomplete(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	result := s.replay("opencode", `{"type":"tool_use","part":{"tool":"task"}}`+"\n"+s.recorded("opencode", "edit"), 0, nil)
+	if u := result.Usage; result.Failure != nil || !u.Unknown || u.USD <= 0 {
+		t.Errorf("failure = %v, usage = %+v", result.Failure, u)
+	}
+}
+
 func TestOpenCodeWaitingOutALimitIsNotAStall(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -8,12 +8,13 @@ import (
 	"time"
 )
 
-type resetWordings struct{ epoch, delay, amount, clock *regexp.Regexp }
+type resetWordings struct{ epoch, date, delay, amount, clock *regexp.Regexp }
 
 var resetWording = sync.OnceValue(func() resetWordings {
 	const amount = `(\d+(?:\.\d+)?) ?(ms|d|h|m|s)[a-z]*`
 	return resetWordings{
 		epoch:  regexp.MustCompile(`\|(\d{10})\b`),
+		date:   regexp.MustCompile(`regain access on (\d{4}-\d\d-\d\d at \d\d:\d\d) UTC`),
 		amount: regexp.MustCompile(amount),
 		delay:  regexp.MustCompile(`(?:resets?|try again|retry) (?:in|after) ((?:` + amount + `[, ]*(?:and )?)+)`),
 		clock: regexp.MustCompile(`(?i)(?:resets|reset at|try again at) (?:([a-z]{3})[a-z]* (\d{1,2})(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?` +
@@ -27,6 +28,10 @@ func resetTime(message string, now time.Time) time.Time {
 	w := resetWording()
 	if match := w.epoch.FindStringSubmatch(message); match != nil {
 		return time.Unix(int64(number(match[1])), 0)
+	}
+	if match := w.date.FindStringSubmatch(message); match != nil {
+		at, _ := time.Parse("2006-01-02 at 15:04", match[1]) // An impossible date gives the zero time.
+		return at
 	}
 	if match := w.delay.FindStringSubmatch(strings.ToLower(message)); match != nil {
 		units := map[string]time.Duration{"d": 24 * time.Hour, "h": time.Hour, "m": time.Minute, "s": time.Second, "ms": time.Millisecond}

@@ -45,6 +45,10 @@ type transcript struct {
 	usd    float64
 	// costed is set when usd is the CLI's own figure, and finished when it reported the end of its work.
 	costed, finished bool
+	// uncounted is set when some of the work is missing from the CLI's figures.
+	uncounted bool
+	// verdict is the CLI's own category for an error that its result goes on to describe.
+	verdict FailureKind
 	// trouble is the latest error event that no success has followed.
 	trouble *trouble
 	// limitEnds is set while the CLI says that a usage limit is in force.
@@ -202,7 +206,7 @@ func (t *transcript) usage(prices map[string]config.Price) work.Usage {
 		u.Estimated, u.Unknown = u.Estimated || listed, u.Unknown || !listed
 	}
 	refused := t.trouble != nil && !t.worked
-	u.Unknown = u.Unknown || !t.finished && !refused
+	u.Unknown = u.Unknown || t.uncounted || !t.finished && !refused
 	return u
 }
 
