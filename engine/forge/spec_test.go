@@ -113,7 +113,7 @@ func (d *spec) check(call githubtest.Call) error {
 		pattern := strings.Replace(path, "refs/{ref}", "refs/.+", 1)
 		pattern = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(pattern, "[^/]+")
 		operation, ok := operations[method]
-		if !ok || !regexp.MustCompile("^/api/v3"+pattern+"$").MatchString(call.URL.Path) {
+		if !ok || !regexp.MustCompile("^/api/v3"+pattern+"$").MatchString(call.URL.EscapedPath()) {
 			continue
 		}
 		for name := range call.URL.Query() {

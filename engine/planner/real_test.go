@@ -7,6 +7,8 @@ import (
 	"image"
 	"image/png"
 	"maps"
+	"path"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,7 +31,9 @@ func TestRealCLIsSeeAScreenshotAndCorrectTheirPRD(t *testing.T) {
 				case strings.Contains(r.Text, `"T9", which is not an earlier task`):
 					return modeltest.Reply{Answer: zoetest.PRDAnswer}
 				case r.Turn == 0:
-					return modeltest.Reply{Read: "zoe-attachments/1-shot.png"}
+					// Two of the CLIs start elsewhere, and their prompt says where the repository is.
+					root := append(regexp.MustCompile(`working directory but in (\S+)\. `).FindStringSubmatch(r.Text), "", "")[1]
+					return modeltest.Reply{Read: path.Join(root, "zoe-attachments/1-shot.png")}
 				}
 				return modeltest.Reply{Answer: strings.Replace(zoetest.PRDAnswer, `["T1"]`, `["T9"]`, 1)}
 			})
