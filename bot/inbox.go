@@ -106,7 +106,12 @@ func (tx *transaction) message(ctx context.Context, in chat.Incoming, mayDefer b
 	if err := tx.lookUp(ctx, &m, command); err != nil {
 		return err
 	}
+	mayDefer = mayDefer && command.Name != "cancel" && command.Name != "pause"
 	if s == nil {
+		// A reply to a message that is not recorded yet must not be routed by guesswork.
+		if deferred, err := tx.deferIfInDoubt(ctx, in, nil, mayDefer); deferred || err != nil {
+			return err
+		}
 		var question string
 		if s, question, err = tx.route(ctx, in, m); err != nil {
 			return err
@@ -114,10 +119,8 @@ func (tx *transaction) message(ctx context.Context, in chat.Incoming, mayDefer b
 			return tx.answer(ctx, m.Here, question)
 		}
 	}
-	if mayDefer && command.Name != "cancel" && command.Name != "pause" {
-		if deferred, err := tx.deferIfInDoubt(ctx, in, s); deferred || err != nil {
-			return err
-		}
+	if deferred, err := tx.deferIfInDoubt(ctx, in, s, mayDefer); deferred || err != nil {
+		return err
 	}
 	if s == nil || s.Yields(m) {
 		return tx.open(ctx, in, m)

@@ -421,3 +421,29 @@ func BenchmarkMentionToFirstReply(b *testing.B) {
 	slices.Sort(took)
 	b.ReportMetric(took[len(took)*95/100].Seconds()*1000, "p95-ms")
 }
+
+func TestAReplyToAnUnrecordedGateIsNotRoutedByGuesswork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.toGate2("ana", channel("C"))
+	w.set(func() {
+		w.after = func(out chat.Outgoing) error {
+			if out.Message.Buttons != nil {
+				return errors.New("the reply was lost")
+			}
+			return nil
+		}
+	})
+	root := w.mention("ana", channel("C"), "do something else")
+	w.answer(work.Scope, proposal)
+	gate := w.awaitOn(w.platform, 2, "Shall I build")[1]
+	in := w.compose("ana", channel("C"), "approve", true)
+	in.ReplyTo = gate.ID
+	w.deliver(in)
+	w.set(func() { w.after = nil })
+	w.await("Approved by ana")
+	w.count("more than one request", 0)
+	if builds := w.builds(); len(builds) != 1 || w.await("Approved by ana").To != root {
+		t.Errorf("got %+v, want the second request's build", builds)
+	}
+}

@@ -73,8 +73,8 @@ func (tx *transaction) seen(ctx context.Context, in chat.Incoming, id string) ([
 
 // deferIfInDoubt keeps a message for later if it may answer one of Zoe's whose id is not yet
 // recorded. People can be quicker than the platform's reply to a send, and so can a crash.
-func (tx *transaction) deferIfInDoubt(ctx context.Context, in chat.Incoming, s *conversation.State) (bool, error) {
-	if s == nil && in.ReplyTo == "" {
+func (tx *transaction) deferIfInDoubt(ctx context.Context, in chat.Incoming, s *conversation.State, may bool) (bool, error) {
+	if !may || s == nil && in.ReplyTo == "" {
 		return false, nil
 	}
 	chats := []conversation.Address{{Place: in.Place}}

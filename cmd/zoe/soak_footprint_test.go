@@ -46,7 +46,9 @@ func (s *soak) wantFlat(all []footprint) {
 	// The race detector's shadow memory stays at its peak.
 	info, err := buildinfo.ReadFile(zoetest.Binary(s.t))
 	shadowed := err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if late.goroutines > early.goroutines+12 || late.descriptors > early.descriptors+8 ||
+	// Each idle HTTP connection is one descriptor and two goroutines.
+	connections := max(0, late.descriptors-early.descriptors)
+	if late.goroutines > early.goroutines+2*connections+8 || late.descriptors > early.descriptors+8 ||
 		late.heap > early.heap*5/4+4<<10 || !shadowed && late.resident > early.resident*5/4+12<<10 {
 		s.t.Errorf("the service grew from %s to %s; after each round: %q", early, late, all)
 	}

@@ -89,20 +89,16 @@ func BenchmarkCrowd(b *testing.B) {
 	}
 	var roots []chattest.Message
 	took := timings{}
-	took.time("all acknowledged", func() {
-		for n := range crowd {
-			r := rooms[n%len(rooms)]
-			roots = append(roots, r.Mention(r.ana, r.dev, "spec greet visitors"))
-		}
-		for n, root := range roots {
-			rooms[n%len(rooms)].Await("", chattest.InThread(root))
-		}
-	})
-	took.time("then all asked", func() {
-		for n, root := range roots {
-			rooms[n%len(rooms)].prompt(root, "Question 1", "A")
-		}
-	})
+	for n := range crowd {
+		r := rooms[n%len(rooms)]
+		roots = append(roots, r.Mention(r.ana, r.dev, "spec greet visitors"))
+	}
+	for n, root := range roots {
+		r := rooms[n%len(rooms)]
+		asked, acknowledged := string(r.Platform())+" asked", string(r.Platform())+" acknowledged"
+		took[asked] = append(took[asked], r.prompt(root, "Question 1", "A").At.Sub(root.At))
+		took[acknowledged] = append(took[acknowledged], r.Posted(chattest.InThread(root))[0].At.Sub(root.At))
+	}
 	asked := 0
 	for _, r := range rooms {
 		asked += len(r.Posted(chattest.Containing("Question 1")))
@@ -111,7 +107,7 @@ func BenchmarkCrowd(b *testing.B) {
 		b.Errorf("%d first questions for %d mentions", asked, crowd)
 	}
 	b.ReportMetric(memory(rooms[0].service.PID(), "VmHWM"), "MiB-peak")
-	took.report(b, 50)
+	took.report(b, 100)
 }
 
 func BenchmarkCrashToDM(b *testing.B) {
