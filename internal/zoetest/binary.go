@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -34,6 +36,10 @@ var binary = sync.OnceValues(func() (string, error) {
 
 // Main is the TestMain of a package that uses this one.
 func Main(m *testing.M) {
+	// Under nohup every child would ignore hang-ups too. A handled signal is not inherited.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	code := m.Run()
 	_ = os.RemoveAll(buildDir)
 	os.Exit(code)
