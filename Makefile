@@ -28,7 +28,7 @@ test-real: real-tools
 
 real-tools:
 	@test -d "$$ZOE_TEST_REFS" || { echo 'Set ZOE_TEST_REFS to the folder of reference files (API specifications and sample task files).' >&2; exit 1; }
-	@scripts/need.sh go cc git bwrap npm chromium tmux initdb dpkg-deb systemd-analyze
+	@scripts/need.sh go cc git git-lfs bwrap npm chromium tmux initdb dpkg-deb systemd-analyze
 	@scripts/go-tool.sh $(NFPM)
 	@scripts/npm-tools.sh
 	@scripts/gitea.sh $(GITEA)

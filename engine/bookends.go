@@ -59,7 +59,7 @@ func (r *run) prepare(ctx context.Context) error {
 		earlier := r.build.Checks
 		r.build.Checks, r.build.Churn = checks, v.dirt.Modified[:min(len(v.dirt.Modified), maxChurn)]
 		r.build.Revision = work.Digest(r.spec.PRD)
-		if v.clean() {
+		if v.dirt.Clean() {
 			r.clean[s.number] = tip
 		}
 		var red []failedCheck

@@ -139,7 +139,7 @@ func (r *run) push(ctx context.Context, tip string) error {
 				return r.update(ctx, func() { r.adopt(head) })
 			}
 		}
-		err := r.clone.Push(ctx, r.remote, r.build.Branch, tip, head)
+		err := r.pushTo(ctx, r.remote, tip, head)
 		if err == nil {
 			r.locked(func() {
 				r.build.Pushed, r.nextPush, r.pushFailed = tip, time.Now().Add(pushInterval), false
@@ -194,5 +194,5 @@ func (r *run) mirror(ctx context.Context, tip string) error {
 			return err
 		}
 	}
-	return r.clone.Push(ctx, r.spec.Repo, r.build.Branch, tip, head)
+	return r.pushTo(ctx, r.spec.Repo, tip, head)
 }

@@ -29,6 +29,8 @@ type harvest struct {
 	changes        []git.Change
 	added, removed int
 	unreadable     string
+	// submodules are those whose files it changed.
+	submodules []string
 }
 
 // judge looks at what the agent left, and reports whether it goes on to the checks.
@@ -116,27 +118,34 @@ func (r *run) collect(ctx context.Context, t *task, s slot) (h harvest, err erro
 	for _, change := range h.changes {
 		h.added, h.removed = h.added+change.Added, h.removed+change.Removed
 	}
+	if h.submodules, err = s.ChangedSubmodules(ctx); err != nil {
+		return h, err
+	}
 	h.commit, err = r.commit(ctx, t, tree, t.Tries.Base)
 	return h, err
 }
 
-// renormalized reports whether a change is only git's own: it mends the line endings of a file that
-// was committed against .gitattributes, though no agent has touched it.
+// renormalized reports whether a change is only git's own: it mends a file that was committed against
+// .gitattributes, with other line endings or outside Git LFS, though no agent has touched it.
 func (r *run) renormalized(ctx context.Context, t *task, s slot, c git.Change) bool {
 	crlf, lf := []byte("\r\n"), []byte("\n")
-	withCRLF := func(fsys fs.FS) []byte {
+	read := func(fsys fs.FS) (content []byte) {
 		if info, err := fs.Stat(fsys, c.Path); err == nil && info.Mode().IsRegular() && info.Size() <= maxTextBytes {
-			if text, _ := fs.ReadFile(fsys, c.Path); bytes.Contains(text, crlf) {
-				return bytes.ReplaceAll(text, crlf, lf)
-			}
+			content, _ = fs.ReadFile(fsys, c.Path)
 		}
-		return nil
+		return content
 	}
-	if c.Status != 'M' || c.Added == 0 || c.Added != c.Removed {
+	rewrapped := c.Added > 0 && c.Added == c.Removed
+	if c.Status != 'M' || c.ModeChanged || !rewrapped && r.lfs == nil {
 		return false
 	}
-	now := files(s, withCRLF)
-	return now != nil && bytes.Equal(now, withCRLF(r.clone.FS(ctx, t.Tries.Start)))
+	now := files(s, read)
+	if rewrapped = rewrapped && bytes.Contains(now, crlf); now == nil || !rewrapped && r.lfs == nil {
+		return false
+	}
+	old := read(r.clone.FS(ctx, t.Tries.Start))
+	return bytes.Equal(now, old) ||
+		rewrapped && bytes.Contains(old, crlf) && bytes.Equal(bytes.ReplaceAll(now, crlf, lf), bytes.ReplaceAll(old, crlf, lf))
 }
 
 func (r *run) commit(ctx context.Context, t *task, tree, parent string) (string, error) {
@@ -149,7 +158,7 @@ func (r *run) commit(ctx context.Context, t *task, tree, parent string) (string,
 
 // objection returns what to do, under the lock, with a try that must not go on to the checks.
 func (r *run) objection(ctx context.Context, t *task, s slot, h harvest, result agent.Result, report prompts.Report) (func(), error) {
-	unchanged := len(h.changes) == 0 && h.unreadable == "" && t.Tries.Mode == work.ByAgent
+	unchanged := len(h.changes) == 0 && h.unreadable == "" && len(h.submodules) == 0 && t.Tries.Mode == work.ByAgent
 	if text := strings.TrimSpace(result.Text); unchanged && !report.AlreadyDone && report.Question == "" && strings.HasSuffix(text, "?") {
 		report.Question = text[strings.LastIndexByte(text, '\n')+1:]
 	}
@@ -212,10 +221,18 @@ func (r *run) inspect(ctx context.Context, t *task, s slot, h harvest) (verdict 
 	defer root.Close() //nolint:errcheck // only a directory
 	a := project.Attempt{
 		Task: t.Task, Checks: r.spec.Checks, NeverTouch: r.project.NeverTouch,
-		Before: r.clone.FS(ctx, t.Tries.Start), After: root.FS(), HasSecret: r.Redactor.Contains,
+		Before: r.clone.FS(ctx, t.Tries.Start), After: root.FS(), HasSecret: r.Redactor.Contains, LFS: r.lfs != nil,
+	}
+	var paths []string
+	for _, c := range h.changes {
+		paths = append(paths, c.Path)
+	}
+	filters, err := s.Filters(ctx, paths)
+	if err != nil {
+		return verdict, err
 	}
 	for _, c := range h.changes {
-		a.Changes = append(a.Changes, project.Change{Path: c.Path, Status: c.Status, Submodule: c.Submodule})
+		a.Changes = append(a.Changes, project.Change{Path: c.Path, Status: c.Status, Submodule: c.Submodule, Filter: filters[c.Path]})
 	}
 	verdict = project.Inspect(a)
 	if len(t.Tries.Conflicts) > 0 {
@@ -230,6 +247,9 @@ func (r *run) inspect(ctx context.Context, t *task, s slot, h harvest) (verdict 
 	}
 	if h.unreadable != "" {
 		verdict.Faults = append(verdict.Faults, "has files that git cannot take: "+h.unreadable)
+	}
+	for _, path := range h.submodules {
+		verdict.Faults = append(verdict.Faults, "has files changed in the submodule "+path+", which is another repository: a build cannot commit there")
 	}
 	// A read that was cut short would look like a file with nothing wrong in it.
 	return verdict, ctx.Err()

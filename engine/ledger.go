@@ -67,6 +67,9 @@ func (r *run) standOn(ctx context.Context, tip string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	if r.lfs, err = r.clone.LFS(ctx, r.build.Base); err != nil {
+		return err
+	}
 	r.build.Tip, r.hasTip = tip, true
 	landed := map[*task]bool{}
 	for _, entry := range slices.Backward(log) {

@@ -142,7 +142,10 @@ func (r *run) openRepository(ctx context.Context) error {
 			return err
 		}
 	}
-	var err error
+	err := r.openContents(ctx, b.Base)
+	if err != nil {
+		return err
+	}
 	if r.project, err = project.Load(r.clone.FS(ctx, b.Base)); err != nil {
 		return err
 	}

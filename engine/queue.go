@@ -195,7 +195,7 @@ func (r *run) advanceTip(ctx context.Context, c *candidate, s slot, v verificati
 		r.lessons = append(r.lessons, project.ParseMemory(c.memory[len(r.memory):])...)
 		r.build.Tip, r.memory = c.commit, c.memory
 		r.build.Faults, r.progressed, r.crashTold = 0, true, false
-		if v.clean() {
+		if v.dirt.Clean() {
 			r.clean[s.number] = c.commit
 		}
 		r.bind(v.passed)

@@ -49,5 +49,5 @@ func (r *run) setUp(ctx context.Context, taskID string, s slot) (failure *failed
 	if err == nil && !dirt.Untracked {
 		err = os.WriteFile(setupMarker(s.Path), []byte(state), 0o600)
 	}
-	return nil, dirt.Untracked || len(dirt.Modified) > 0, err
+	return nil, !dirt.Clean(), err
 }

@@ -152,13 +152,14 @@ func (r *run) furnish(ctx context.Context, t *task, s slot) (err error) {
 	return r.stamp(s.Worktree, r.ledgerWith())
 }
 
-// fetchMerge finds a commit to merge that an earlier worker fetched.
+// fetchMerge readies a commit to merge, which an earlier worker may have fetched.
 func (r *run) fetchMerge(ctx context.Context, commit string) error {
-	if _, err := r.clone.Resolve(ctx, commit); err == nil {
-		return nil
+	if _, err := r.clone.Resolve(ctx, commit); err != nil {
+		if _, err := r.clone.Fetch(ctx, r.remote, commit); err != nil {
+			return err
+		}
 	}
-	_, err := r.clone.Fetch(ctx, r.remote, commit)
-	return err
+	return r.fetchContents(ctx, commit, true)
 }
 
 // brief gathers what the agent is told.

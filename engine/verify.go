@@ -57,8 +57,6 @@ type verification struct {
 	dirt   git.Dirt
 }
 
-func (v verification) clean() bool { return len(v.dirt.Modified) == 0 && !v.dirt.Untracked }
-
 // against returns what keeps the tree from meeting the required checks, or nil.
 func (v verification) against(required, churn []string) *failedCheck {
 	for _, failed := range v.failed {

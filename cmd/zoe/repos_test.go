@@ -36,6 +36,13 @@ func TestRepositoriesAsPeopleHaveThem(t *testing.T) {
 			s.repo.Git("clone", "--quiet", "--bare", "--depth=1", "file://"+s.repo.Path, filepath.Join(s.Root, "bare.git"))
 			s.moveTo("bare.git")
 		},
+		"a partial clone": func(s *shop) {
+			s.repo.Commit("More", zoetest.Files{"more": "old\n"})
+			s.repo.Commit("More", zoetest.Files{"more": "new\n"})
+			s.repo.Git("config", "uploadpack.allowFilter", "true")
+			s.repo.Git("clone", "--quiet", "--filter=blob:none", "file://"+s.repo.Path, filepath.Join(s.Root, "partial"))
+			s.moveTo("partial")
+		},
 		"SHA-256": func(s *shop) {
 			s.repo.Git("init", "--quiet", "--object-format=sha256", "--initial-branch=main", filepath.Join(s.Root, "sha256"))
 			s.moveTo("sha256")
@@ -128,4 +135,19 @@ func TestLineEndingsThatGitMendsAreNotAnAgentsWork(t *testing.T) {
 	s.repo.Git("commit", "--quiet", "--message=Add attributes")
 	s.wantText(s.Expect(1, "build", "--max-retries", "0").Stdout, "the agent changed nothing")
 	s.wantLanded()
+}
+
+func TestAFileIsNotCommittedWithoutItsFilter(t *testing.T) {
+	s := newShop(t, "mkdir -p art; echo logo >art/logo.bin; echo plain >keys.yaml", "T1 Write keys.yaml")
+	s.repo.Commit("Filter", zoetest.Files{".gitattributes": "keys.yaml filter=git-crypt\n", "art/.gitattributes": "*.bin filter=lfs\n"})
+	s.wantText(s.Expect(1, "build", "--max-retries", "0").Stdout, "adds art/logo.bin outside Git LFS", "adds keys.yaml unencrypted")
+	s.wantLanded()
+}
+
+func TestChecksSeeTheTags(t *testing.T) {
+	s := newShop(t, "", "T1 Write one")
+	s.repo.Git("tag", "--annotate", "--message=First", "v1.0")
+	s.repo.Commit("Check the version", zoetest.Files{"check.sh": "git describe | grep ^v1.0-\n"})
+	s.Expect(0, "build")
+	s.wantLanded("T1")
 }

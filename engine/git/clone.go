@@ -31,6 +31,8 @@ type Clones struct {
 	personal, plain []string
 	// ownSettings counts the git settings in the person's environment.
 	ownSettings int
+	// pointersOnly says that the person wants no content from Git LFS.
+	pointersOnly bool
 
 	// deleting counts the discarded directories that are still being deleted.
 	deleting atomic.Int64
@@ -49,9 +51,11 @@ func NewClones(home string, env map[string]string, auth Auth) *Clones {
 			c.personal = append(c.personal, name+"="+value)
 		}
 	}
-	c.ownSettings, _ = strconv.Atoi(env["GIT_CONFIG_COUNT"]) // none if unset
-	c.plain = append(settings(0, "core.looseCompression", "1", "core.quotePath", "false"),
-		"PATH="+env["PATH"], "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null")
+	c.ownSettings, _ = strconv.Atoi(env["GIT_CONFIG_COUNT"])          // none if unset
+	c.pointersOnly, _ = strconv.ParseBool(env["GIT_LFS_SKIP_SMUDGE"]) // false if unset
+	// A checkout downloads nothing, whatever an agent has written in .lfsconfig.
+	c.plain = append(settings(0, "core.looseCompression", "1", "core.quotePath", "false", "lfs.url", "file:///dev/null", "lfs.skipDownloadErrors", "true"),
+		"PATH="+env["PATH"], "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "GIT_LFS_SKIP_SMUDGE="+strconv.FormatBool(c.pointersOnly))
 	return c
 }
 
@@ -65,7 +69,7 @@ type Clone struct {
 	clones *Clones
 	// hashSize is the length in bytes of an object's name.
 	hashSize int
-	// fetching keeps two fetches from racing for one ref.
+	// fetching keeps two fetches from racing for one ref, and two writers for the settings.
 	fetching sync.Mutex
 }
 
@@ -142,6 +146,31 @@ func (c *Clone) command(args ...string) command {
 
 func (c *Clone) git(ctx context.Context, args ...string) (string, error) {
 	return c.command(args...).run(ctx)
+}
+
+// configure sets names to values in the clone's own settings, which git in the sandbox reads too.
+func (c *Clone) configure(ctx context.Context, pairs ...string) error {
+	c.fetching.Lock()
+	defer c.fetching.Unlock()
+	err := c.Unlock("config.lock")
+	for i := 0; i < len(pairs) && err == nil; i += 2 {
+		_, err = c.git(ctx, "config", "--", pairs[i], pairs[i+1])
+	}
+	return err
+}
+
+// settingsIn reads a file of a commit that is in git's configuration format, and need not exist.
+func (c *Clone) settingsIn(ctx context.Context, commit, file string) (map[string]string, error) {
+	out, err := c.git(ctx, "config", "-z", "--no-includes", "--blob", commit+":"+file, "--get-regexp", ".")
+	if saidNo(err) {
+		err = nil
+	}
+	values := map[string]string{}
+	for _, row := range fields(out) {
+		key, value, _ := strings.Cut(row, "\n")
+		values[key] = value
+	}
+	return values, err
 }
 
 // ErrNoRef says that a branch, ref or commit does not exist.

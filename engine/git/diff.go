@@ -12,9 +12,9 @@ const submoduleMode = "160000"
 type Change struct {
 	Path string
 	// Status is A, M, D or T. A rename is a D and an A.
-	Status         byte
-	Submodule      bool
-	Added, Removed int
+	Status                 byte
+	Submodule, ModeChanged bool
+	Added, Removed         int
 }
 
 // Changes compares two commits or trees.
@@ -28,7 +28,7 @@ func (c *Clone) Changes(ctx context.Context, from, to string) ([]Change, error) 
 	changes := make([]Change, len(rows)/3)
 	for i := range changes {
 		raw := strings.Fields(rows[2*i]) // :old mode, new mode, old object, new object, status
-		change := Change{Path: rows[2*i+1], Status: raw[4][0], Submodule: raw[1] == submoduleMode}
+		change := Change{Path: rows[2*i+1], Status: raw[4][0], Submodule: raw[1] == submoduleMode, ModeChanged: raw[0][1:] != raw[1]}
 		counts := strings.SplitN(rows[2*len(changes)+i], "\t", 3)
 		change.Added, _ = strconv.Atoi(counts[0]) // "-" for a binary file
 		change.Removed, _ = strconv.Atoi(counts[1])

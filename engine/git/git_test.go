@@ -144,3 +144,16 @@ func TestAFileThatGitDiesOfCostsASnapshotOnlyThatFile(t *testing.T) {
 		t.Errorf("kept %+v, want the other two changes", changes)
 	}
 }
+
+func TestATagInTheWayDoesNotStopAFetch(t *testing.T) {
+	t.Parallel()
+	repo := zoetest.NewRepo(t, t.TempDir(), zoetest.Files{"a": "a\n"})
+	repo.Git("tag", "release")
+	clone, _, _ := checkOut(t, t.TempDir(), repo)
+	want := repo.Commit("More", nil)
+	repo.Git("tag", "--delete", "release")
+	repo.Git("tag", "release/2")
+	if got := must(clone.Fetch(t.Context(), repo.Path, "refs/heads/main"))(t); got != want {
+		t.Errorf("fetched %s, want %s", got, want)
+	}
+}

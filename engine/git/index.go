@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,9 +21,12 @@ const (
 	gitlinkMode   = 0o160000
 )
 
-// submodules lists the index's entries that are other repositories. It is needed before every
-// snapshot, where running `git ls-files` would cost as much again.
-func (w *Worktree) submodules() (paths []string, err error) {
+// gitlink is a path that holds a commit of another repository.
+type gitlink struct{ path, commit string }
+
+// gitlinks lists those of the index. It is needed before every snapshot, where running
+// `git ls-files` would cost as much again.
+func (w *Worktree) gitlinks() (links []gitlink, err error) {
 	name := filepath.Join(w.gitDir, "index")
 	index, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -46,11 +50,11 @@ func (w *Worktree) submodules() (paths []string, err error) {
 			return nil, fmt.Errorf("%s is cut short", name)
 		}
 		if binary.BigEndian.Uint32(rest[entryMode:]) == gitlinkMode {
-			paths = append(paths, string(path))
+			links = append(links, gitlink{string(path), hex.EncodeToString(rest[entryStat:flags])})
 		}
 		rest = rest[size:]
 	}
-	return paths, nil
+	return links, nil
 }
 
 // excluding returns pathspecs that leave out exactly these paths. They are escaped globs, because

@@ -25,17 +25,27 @@ func shown(remote string) string {
 	return remote
 }
 
-// remote runs a command that talks to another repository, with the person's credentials.
-func (c *Clone) remote(ctx context.Context, remote string, args ...string) (string, error) {
-	config := []string{"fetch.unpackLimit", "100", "push.gpgSign", "false", "push.followTags", "false"}
-	if auth := c.clones.auth; auth != nil && strings.HasPrefix(remote, "http") {
-		if user, token := auth(ctx, remote); token != "" {
-			basic := base64.StdEncoding.EncodeToString([]byte(user + ":" + token))
-			config = append(config, "http."+remote+".extraHeader", "Authorization: Basic "+basic)
-		}
+// login returns the forge's credentials for a remote, or none.
+func (c *Clone) login(ctx context.Context, remote string) (user, token string) {
+	if c.clones.auth == nil || !strings.HasPrefix(remote, "http") {
+		return "", ""
 	}
-	env := slices.Concat(c.clones.personal, settings(c.clones.ownSettings, config...), []string{"GIT_DIR=" + c.Dir})
-	return command{env: env, args: args}.run(ctx)
+	return c.clones.auth(ctx, remote)
+}
+
+// asPerson is a command with the person's settings and credentials, and these settings besides.
+func (c *Clone) asPerson(config []string, args ...string) command {
+	return command{env: slices.Concat(c.clones.personal, settings(c.clones.ownSettings, config...), []string{"GIT_DIR=" + c.Dir}), args: args}
+}
+
+// remote is a command that talks to another repository.
+func (c *Clone) remote(ctx context.Context, remote string, args ...string) command {
+	config := []string{"fetch.unpackLimit", "100", "push.gpgSign", "false", "push.followTags", "false"}
+	if user, token := c.login(ctx, remote); token != "" {
+		basic := base64.StdEncoding.EncodeToString([]byte(user + ":" + token))
+		config = append(config, "http."+remote+".extraHeader", "Authorization: Basic "+basic)
+	}
+	return c.asPerson(config, args...)
 }
 
 // Upstream returns the repository that pull requests go to and that bases are fetched from: a
@@ -55,15 +65,33 @@ func (c *Clone) Upstream(ctx context.Context) string {
 }
 
 // Fetch brings a full ref name, or a commit, from a remote and returns the commit, or ErrNoRef.
+// The tags in its history come with it, for builds that take their version from `git describe`.
 func (c *Clone) Fetch(ctx context.Context, remote, ref string) (string, error) {
+	commit, err := c.fetch(ctx, remote, ref, nil)
+	if IsLocal(remote) && complained(err, "promisor remote") {
+		// A partial clone lacks old files, which its origin has.
+		if err := c.fetchAll(ctx, c.Upstream(ctx), "refs/heads/*", "refs/fetched/upstream/*"); err != nil {
+			return "", err
+		}
+		commit, err = c.fetch(ctx, remote, ref, nil)
+	}
+	if complained(err, "refs/tags/") {
+		return c.fetch(ctx, remote, ref, nil, "--no-tags")
+	}
+	return commit, err
+}
+
+func (c *Clone) fetch(ctx context.Context, remote, ref string, env []string, options ...string) (string, error) {
 	c.fetching.Lock()
 	defer c.fetching.Unlock()
 	dir := "refs/fetched/" + digest(remote+" "+ref)
 	if err := c.Unlock(dir); err != nil {
 		return "", err
 	}
-	_, err := c.remote(ctx, remote, fetchArgs(remote, ref, dir+"/head")...)
-	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Stderr, "couldn't find remote ref") {
+	cmd := c.remote(ctx, remote, fetchArgs(remote, ref, dir+"/head", options...)...)
+	cmd.env = append(cmd.env, env...)
+	_, err := cmd.run(ctx)
+	if complained(err, "couldn't find remote ref") {
 		return "", fmt.Errorf("%s: %w", ref, ErrNoRef)
 	}
 	if err != nil {
@@ -72,20 +100,28 @@ func (c *Clone) Fetch(ctx context.Context, remote, ref string) (string, error) {
 	return c.Resolve(ctx, dir+"/head")
 }
 
+// fetchAll copies the refs that match a pattern.
+func (c *Clone) fetchAll(ctx context.Context, remote, from, to string) error {
+	c.fetching.Lock()
+	defer c.fetching.Unlock()
+	if _, err := c.remote(ctx, remote, fetchArgs(remote, from, to, "--prune", "--no-tags")...).run(ctx); err != nil {
+		return fmt.Errorf("fetching from %s: %w", shown(remote), err)
+	}
+	return nil
+}
+
 // Branches copies the source's branches that begin with a name, or with what precedes its *, and
 // returns the clone as a checkout to read them from.
 func (c *Clone) Branches(ctx context.Context, name string) (*Checkout, error) {
-	c.fetching.Lock()
-	defer c.fetching.Unlock()
 	refs := "refs/heads/" + strings.TrimSuffix(name, "*") + "*"
-	if _, err := c.remote(ctx, c.Source, fetchArgs(c.Source, refs, refs, "--prune")...); err != nil {
-		return nil, fmt.Errorf("fetching from %s: %w", c.Source, err)
+	if err := c.fetchAll(ctx, c.Source, refs, refs); err != nil {
+		return nil, err
 	}
 	return &Checkout{Root: c.Dir, Bare: true, clones: c.clones}, nil
 }
 
 func fetchArgs(remote, from, to string, options ...string) []string {
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"}
+	args := []string{"fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow"}
 	return slices.Concat(args, options, []string{"--", remote, "+" + from + ":" + to})
 }
 
@@ -113,7 +149,7 @@ func (c *Clone) FetchBase(ctx context.Context, branch string) (name, commit stri
 // DefaultBranch returns the branch that a remote's HEAD names. A checkout's HEAD only says what its
 // owner is working on, so there main or master comes first.
 func (c *Clone) DefaultBranch(ctx context.Context, remote string) (string, error) {
-	out, err := c.remote(ctx, remote, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/main", "refs/heads/master")
+	out, err := c.remote(ctx, remote, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/main", "refs/heads/master").run(ctx)
 	if err != nil {
 		return "", fmt.Errorf("reading %s: %w", shown(remote), err)
 	}
@@ -141,12 +177,12 @@ func (c *Clone) DefaultBranch(ctx context.Context, remote string) (string, error
 // Push sets a remote branch to commit only if it is at expect (empty: absent), or returns ErrMoved.
 func (c *Clone) Push(ctx context.Context, remote, branch, commit, expect string) error {
 	ref := "refs/heads/" + branch
-	args := []string{"push", "--porcelain", "--no-verify", "--force-with-lease=" + ref + ":" + expect}
+	args := []string{"push", "--porcelain", "--no-verify", "--recurse-submodules=no", "--force-with-lease=" + ref + ":" + expect}
 	if IsLocal(remote) {
 		// Whatever its own settings say, a checkout's files stay as they are and its hooks do not run.
 		args = append(args, "--receive-pack=git -c core.hooksPath=/dev/null -c receive.denyCurrentBranch=refuse -c receive.autoGC=false receive-pack")
 	}
-	out, err := c.remote(ctx, remote, append(args, "--", remote, commit+":"+ref)...)
+	out, err := c.remote(ctx, remote, append(args, "--", remote, commit+":"+ref)...).run(ctx)
 	switch {
 	case err == nil:
 		return nil

@@ -74,6 +74,12 @@ func saidNo(err error) bool {
 	return ok && failure.Code == 1
 }
 
+// complained reports whether git failed, and said this.
+func complained(err error, text string) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(failure.Stderr, text)
+}
+
 // line trims the output of a command that prints one value.
 func line(out string, err error) (string, error) { return strings.TrimSuffix(out, "\n"), err }
 
@@ -88,6 +94,8 @@ func settings(taken int, pairs ...string) []string {
 	// By default git syncs neither loose objects nor refs, and a power cut can leave them empty.
 	pairs = append(pairs, "core.fsync", "objects,reference", "core.fsyncMethod", "batch")
 	pairs = append(pairs, "core.hooksPath", "/dev/null", "core.fsmonitor", "false", "gc.auto", "0", "maintenance.auto", "false")
+	// The clone's own settings name another store, for agents.
+	pairs = append(pairs, "lfs.storage", "lfs")
 	env := []string{fmt.Sprintf("GIT_CONFIG_COUNT=%d", taken+len(pairs)/2), "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"}
 	for i := 0; i < len(pairs); i += 2 {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", taken+i/2, pairs[i]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", taken+i/2, pairs[i+1]))

@@ -23,23 +23,29 @@ type Worktree struct {
 // at a time may use it.
 func (c *Clone) Worktree(path string) (*Worktree, error) {
 	w := c.worktree(path)
-	// `git worktree add` fails when another runs at once, and a crash leaves it half done. This is
-	// the same layout (gitrepository-layout), made in one step.
+	err := w.open()
+	return w, err
+}
+
+// open makes the layout of `git worktree add` (gitrepository-layout) in one step. That command
+// fails when another runs at once, and a crash leaves it half done.
+func (w *Worktree) open() error {
+	link := filepath.Join(w.Path, ".git")
 	err := createDir(w.gitDir, func(tmp string) error {
-		return errors.Join(
+		common, err := filepath.Rel(w.gitDir, w.clone.Dir)
+		return errors.Join(err,
 			os.WriteFile(filepath.Join(tmp, "HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
-			os.WriteFile(filepath.Join(tmp, "commondir"), []byte("../..\n"), 0o600),
-			os.WriteFile(filepath.Join(tmp, "gitdir"), []byte(filepath.Join(path, ".git")+"\n"), 0o600))
+			os.WriteFile(filepath.Join(tmp, "commondir"), []byte(common+"\n"), 0o600),
+			os.WriteFile(filepath.Join(tmp, "gitdir"), []byte(link+"\n"), 0o600))
 	})
-	err = errors.Join(err, os.MkdirAll(path, 0o700), os.RemoveAll(filepath.Join(w.gitDir, "index.lock")))
-	link := filepath.Join(path, ".git")
+	err = errors.Join(err, os.MkdirAll(w.Path, 0o700), os.RemoveAll(filepath.Join(w.gitDir, "index.lock")))
 	if info, missing := os.Lstat(link); err == nil && (missing != nil || info.Size() == 0) {
 		err = os.WriteFile(link, []byte("gitdir: "+w.gitDir+"\n"), 0o600)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("creating a worktree: %w", err)
+		return fmt.Errorf("creating a worktree: %w", err)
 	}
-	return w, nil
+	return nil
 }
 
 func (c *Clone) worktree(path string) *Worktree {
@@ -58,27 +64,39 @@ func (c *Clone) Checkout(ctx context.Context, path, commit string) (*Worktree, e
 	return w, err
 }
 
-func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
+func (w *Worktree) command(args ...string) command {
 	env := slices.Concat(w.clone.clones.plain, []string{"GIT_DIR=" + w.gitDir, "GIT_WORK_TREE=" + w.Path})
-	return command{env: env, dir: w.Path, args: args}.run(ctx)
+	return command{env: env, dir: w.Path, args: args}
+}
+
+func (w *Worktree) git(ctx context.Context, args ...string) (string, error) {
+	return w.command(args...).run(ctx)
 }
 
 // Reset makes the files those of tree, and HEAD the commit head. Ignored files stay.
 func (w *Worktree) Reset(ctx context.Context, head, tree string) error {
-	if err := w.Switch(ctx, head, tree); err != nil {
-		return err
-	}
-	_, err := w.git(ctx, "clean", "-ffdq")
-	return err
+	return w.readTree(ctx, head, tree, true)
 }
 
 // Switch is Reset for a worktree that is known to have no untracked files.
 func (w *Worktree) Switch(ctx context.Context, head, tree string) error {
+	// A submodule that the tree no longer has is left behind as untracked.
+	return w.readTree(ctx, head, tree, w.hasSubmodules())
+}
+
+func (w *Worktree) readTree(ctx context.Context, head, tree string, clean bool) error {
 	if err := w.SetHead(head); err != nil {
 		return err
 	}
-	_, err := w.git(ctx, "read-tree", "--reset", "-u", tree)
-	return err
+	if _, err := w.git(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+		return err
+	}
+	if clean {
+		if _, err := w.git(ctx, "clean", "-ffdq"); err != nil {
+			return err
+		}
+	}
+	return w.resetSubmodules(ctx)
 }
 
 // SetHead detaches HEAD at a commit, and leaves the files alone.
@@ -94,15 +112,19 @@ func (w *Worktree) SetHead(commit string) error {
 // submodule, under settings that an agent may have written there, so those are left out.
 // unreadable is git's complaint about any path that it could not take.
 func (w *Worktree) Snapshot(ctx context.Context) (tree, unreadable string, err error) {
-	submodules, err := w.submodules()
+	links, err := w.gitlinks()
 	if err != nil {
 		return "", "", err
+	}
+	var submodules []string
+	for _, link := range links {
+		submodules = append(submodules, link.path)
 	}
 	_, err = w.git(ctx, append([]string{"add", "--all", "--ignore-errors", "--", "."}, excluding(submodules)...)...)
 	if saidNo(err) {
 		unreadable = err.Error()
-	} else if failure, died := errors.AsType[*Error](err); died && strings.Contains(failure.Stderr, "encod") {
-		unreadable, err = failure.Error(), w.addEach(ctx, submodules)
+	} else if complained(err, "encod") {
+		unreadable, err = err.Error(), w.addEach(ctx, submodules)
 		if err != nil {
 			return "", "", err
 		}
@@ -148,10 +170,15 @@ type Dirt struct {
 	Untracked bool
 }
 
-// Dirt looks at every file that is not ignored.
-func (w *Worktree) Dirt(ctx context.Context) (Dirt, error) {
+// Clean reports whether nothing has.
+func (d Dirt) Clean() bool { return len(d.Modified) == 0 && !d.Untracked }
+
+// Dirt looks at every file that is not ignored. A submodule with any change counts as modified.
+func (w *Worktree) Dirt(ctx context.Context) (dirt Dirt, err error) {
+	if dirt.Modified, err = w.ChangedSubmodules(ctx); err != nil {
+		return dirt, err
+	}
 	out, err := w.git(ctx, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
-	var dirt Dirt
 	for _, entry := range fields(out) {
 		if strings.HasPrefix(entry, "??") {
 			dirt.Untracked = true

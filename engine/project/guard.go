@@ -44,6 +44,8 @@ type Attempt struct {
 	Before, After fs.FS
 	// HasSecret may be nil.
 	HasSecret func([]byte) bool
+	// LFS says that files go through Git LFS where .gitattributes asks for it.
+	LFS bool
 }
 
 // Change is one changed path.
@@ -52,6 +54,8 @@ type Change struct {
 	// Status is A, M, D or T. A rename is a D and an A.
 	Status    byte
 	Submodule bool
+	// Filter is the program that .gitattributes names for it, if any.
+	Filter string
 }
 
 // Verdict says whether an attempt may land. Each reason is a clause that starts with a verb.
@@ -160,6 +164,14 @@ func (in *inspection) guardPath(c Change) {
 		in.refuse(c.Path, "adds %s as a nested git repository, whose files would be left out; remove its .git", c.Path)
 	case c.Status == 'A' && isKeyFile(c.Path):
 		in.refuse(c.Path, "adds the key file %s", c.Path)
+	}
+	// Naming the path does not excuse these: the task's author expects the filter to run.
+	switch {
+	case c.Status == 'D':
+	case c.Filter == "lfs" && !in.LFS:
+		in.Refusals = append(in.Refusals, fmt.Sprintf("%s %s outside Git LFS, which is not installed here or is not used by the base", verb, c.Path))
+	case strings.Contains(c.Filter, "crypt"):
+		in.Refusals = append(in.Refusals, fmt.Sprintf("%s %s unencrypted, since Zoe does not run the filter %s", verb, c.Path, c.Filter))
 	}
 	if c.Status != 'A' && (isTest(c.Path) || firstMatch(buildScripts, c.Path) != "" || firstMatch(workflows, c.Path) != "") {
 		in.Sensitive = append(in.Sensitive, c.Path)

@@ -24,6 +24,7 @@ HTTP_PORT = %[2]d
 ROOT_URL = http://127.0.0.1:%[2]d/
 DISABLE_SSH = true
 OFFLINE_MODE = true
+LFS_START_SERVER = true
 [database]
 DB_TYPE = sqlite3
 SQLITE_JOURNAL_MODE = WAL
@@ -73,7 +74,7 @@ func Start(t *testing.T) *Server {
 	run := func(args ...string) string {
 		out, err := gitea(args...).CombinedOutput()
 		if err != nil {
-			t.Fatalf("gitea %v (`make tools` installs it): %v\n%s", args, err, out)
+			t.Fatalf("gitea %v (`make real-tools` installs it): %v\n%s", args, err, out)
 		}
 		return string(out)
 	}
