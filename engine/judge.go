@@ -97,7 +97,7 @@ func (r *run) collect(ctx context.Context, t *task, s slot) (h harvest, err erro
 	var tampered []string
 	ignored := t.Tries.Lesson != ""
 	for _, change := range h.changes {
-		ignored = ignored && change.Path != project.MemoryPath(r.id)
+		ignored = ignored && change.Path != r.memoryPath
 		if r.isMemory(change.Path) && !r.stamped(change.Path) {
 			tampered = append(tampered, change.Path)
 		}
@@ -106,7 +106,7 @@ func (r *run) collect(ctx context.Context, t *task, s slot) (h harvest, err erro
 		err = s.Restore(ctx, t.Tries.Start, tampered)
 	}
 	if ignored && err == nil {
-		_, err = s.Amend(ctx, project.MemoryPath(r.id))
+		_, err = s.Amend(ctx, r.memoryPath)
 	}
 	if (ignored || len(tampered) > 0) && err == nil {
 		tree, err = snapshot()

@@ -63,7 +63,13 @@ func (r *run) standOn(ctx context.Context, tip string) error {
 	if err != nil {
 		return err
 	}
-	r.memory, err = fs.ReadFile(r.clone.FS(ctx, tip), project.MemoryPath(r.id))
+	// The base's date stays the same when a build is resumed from its branch alone.
+	date, err := r.clone.Date(ctx, r.build.Base)
+	if err != nil {
+		return err
+	}
+	r.memoryPath = project.MemoryPath(date, r.id)
+	r.memory, err = fs.ReadFile(r.clone.FS(ctx, tip), r.memoryPath)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -145,7 +151,7 @@ func (r *run) stamp(w *git.Worktree, l ledger) error {
 		return err
 	}
 	defer root.Close() //nolint:errcheck // only a directory
-	return errors.Join(replace(root, r.spec.Path, l.taskFile), replace(root, project.MemoryPath(r.id), l.memory))
+	return errors.Join(replace(root, r.spec.Path, l.taskFile), replace(root, r.memoryPath, l.memory))
 }
 
 // restamp stamps a slot that has just been reset, and returns the tree that it then holds.
@@ -155,7 +161,7 @@ func (r *run) restamp(ctx context.Context, s slot, l ledger) (string, error) {
 	}
 	paths := []string{r.spec.Path}
 	if len(l.memory) > 0 {
-		paths = append(paths, project.MemoryPath(r.id))
+		paths = append(paths, r.memoryPath)
 	}
 	return s.Amend(ctx, paths...)
 }
@@ -186,7 +192,7 @@ func replace(root *os.Root, name string, content []byte) error {
 
 // stamped reports whether stamp writes a path.
 func (r *run) stamped(name string) bool {
-	return name == r.spec.Path || name == project.MemoryPath(r.id)
+	return name == r.spec.Path || name == r.memoryPath
 }
 
 // isMemory reports whether a path holds lessons, which no agent may edit.

@@ -33,8 +33,9 @@ type run struct {
 	wantsPull bool
 	loaded    bool
 
-	// lfs is set with hasTip, and is nil where Git LFS is not in use.
-	lfs *git.LFS
+	// These are set with hasTip. lfs is nil where Git LFS is not in use.
+	memoryPath string
+	lfs        *git.LFS
 
 	// These are set by open, which runs before any other activity.
 	project *project.Project

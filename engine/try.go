@@ -174,7 +174,7 @@ func (r *run) brief(ctx context.Context, t *task) (brief prompts.Task, err error
 		}
 	})
 	if earlier := t.Tries.Work; earlier != "" && !t.Tries.Keep && t.Merge == "" {
-		brief.EarlierDiff, _, err = r.clone.Diff(ctx, earlier+"^", earlier, earlierDiffBytes, r.spec.Path, project.MemoryPath(r.id))
+		brief.EarlierDiff, _, err = r.clone.Diff(ctx, earlier+"^", earlier, earlierDiffBytes, r.spec.Path, r.memoryPath)
 		brief.EarlierDiff = r.Redactor.String(brief.EarlierDiff)
 	}
 	return brief, err

@@ -24,7 +24,7 @@ func TestBuildDeliversABranchAndLeavesTheCheckoutAlone(t *testing.T) {
 	s.wantLanded("T1", "T2")
 	s.wantText(s.Prompt("T2", 1), "T1 found the till")
 	branch := s.repo.Branch()
-	if paths := strings.Join(s.repo.Paths(branch), " "); paths != ".zoe/memory/"+s.status().ID+".md PRD.md T1.txt T2.txt check.sh" {
+	if paths := strings.Join(s.repo.Paths(branch), " "); paths != s.memoryPath()+" PRD.md T1.txt T2.txt check.sh" {
 		t.Errorf("the branch holds %s", paths)
 	}
 	if refs := s.repo.Git("for-each-ref", "--format=%(refname:short)"); checkout() != before || refs != "main\n"+branch {

@@ -116,6 +116,12 @@ func (s *shop) wantText(text string, wants ...string) {
 	}
 }
 
+// memoryPath is where the only build keeps its lessons.
+func (s *shop) memoryPath() string {
+	s.t.Helper()
+	return ".zoe/memory/" + s.repo.Git("log", "-1", "--format=%cs", "main") + "-" + strings.TrimPrefix(s.repo.Branch(), "zoe/") + ".md"
+}
+
 // savedWork is every line that the refs of unlanded work add.
 func (s *shop) savedWork() string {
 	s.t.Helper()

@@ -22,7 +22,7 @@ func TestAFreeSlotIsRefilledAtOnce(t *testing.T) {
 	s := newShop(t, `case $ZOE_TASK_ID in T1) await last;; T5) touch $SHARED/last;; esac; echo "LESSON: from $ZOE_TASK_ID";`+writesItsFile, numberedTasks(5)...)
 	s.Expect(0, "build", "--parallel", "--max-parallel", "2")
 	s.wantLanded("T1", "T2", "T3", "T4", "T5")
-	if memory := s.repo.Show(s.repo.Branch(), ".zoe/memory/"+s.status().ID+".md"); strings.Count(memory, "from T") != 5 || strings.Contains(memory, "<<<") {
+	if memory := s.repo.Show(s.repo.Branch(), s.memoryPath()); strings.Count(memory, "from T") != 5 || strings.Contains(memory, "<<<") {
 		t.Errorf("the memory file is:\n%s", memory)
 	}
 }

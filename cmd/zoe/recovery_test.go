@@ -63,7 +63,7 @@ func (s *shop) wantEachTickHasItsWork(branch string) {
 	for _, commit := range strings.Split(log, "\x00")[1:] {
 		got := strings.Join(strings.Fields(commit), " ")
 		id, _, _ := strings.Cut(got, " ")
-		if want := fmt.Sprintf("%s 1 0 .zoe/memory/%s.md 1 1 PRD.md 1 0 %[1]s.txt", id, strings.TrimPrefix(branch, "zoe/")); got != want {
+		if want := fmt.Sprintf("%s 1 0 %s 1 1 PRD.md 1 0 %[1]s.txt", id, s.memoryPath()); got != want {
 			s.t.Errorf("got the commit %q, want %q", got, want)
 		}
 	}

@@ -70,6 +70,11 @@ func (c *Clone) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return resolved(line(c.git(ctx, "merge-base", "--end-of-options", a, b)))
 }
 
+// Date returns the day on which a commit was made, as 2006-01-02.
+func (c *Clone) Date(ctx context.Context, commit string) (string, error) {
+	return line(c.git(ctx, "log", "-1", "--format=%cs", commit, "--"))
+}
+
 // Entry is a commit with its trailers.
 type Entry struct {
 	Commit   string

@@ -19,8 +19,9 @@ const (
 	maxKeywords  = 16
 )
 
-// MemoryPath is where a build keeps its lessons: one file a build, so that pull requests do not conflict.
-func MemoryPath(buildID string) string { return path.Join(MemoryDir, buildID+".md") }
+// MemoryPath is where a build keeps its lessons: one file a build, so that pull requests do not
+// conflict, and by date, so that the latest sort last.
+func MemoryPath(date, buildID string) string { return path.Join(MemoryDir, date+"-"+buildID+".md") }
 
 // MemoryLine is the line, with its line end, that records a task's lesson. It is empty for no lesson.
 func MemoryLine(taskID, lesson string) string {
@@ -52,12 +53,14 @@ func tidy(text string) string {
 
 func (p *Project) loadMemory(fsys fs.FS) error {
 	names, err := markdownFiles(fsys, MemoryDir)
-	for _, name := range names[max(len(names)-maxMemoryFiles, 0):] {
+	for _, name := range slices.Backward(names[max(len(names)-maxMemoryFiles, 0):]) {
 		text, _, err := readText(fsys, name)
 		if err != nil {
 			return err
 		}
-		p.Lessons = append(p.Lessons, ParseMemory([]byte(text))...)
+		if p.Lessons = append(ParseMemory([]byte(text)), p.Lessons...); len(p.Lessons) >= digestWindow {
+			break
+		}
 	}
 	return err
 }

@@ -54,12 +54,12 @@ func TestLoad(t *testing.T) {
 		Rules: []string{"Use one style: tabs"}, NeverTouch: []string{"db/**"}, Setup: "a && b", Checks: []string{"true"}, Source: project.ConfigPath,
 		AgentsMD: "Be brief.", Lessons: []string{"one", "two: really", "by hand"}, Prompts: map[string]string{"task": "Do {{.Task.Title}}"},
 	}, load(t, files{
-		project.ConfigPath:       "\ufeffsetup: [a, b]\r\nchecks: true\r\nrules:\r\n  - Use one style: tabs\r\n  -\r\nnever_touch: db/**\r\n",
-		".ralphy/config.yaml":    ralphyConfig,
-		"AGENTS.md":              "Be brief.\n",
-		".zoe/prompts/task.md":   "Do {{.Task.Title}}",
-		project.MemoryPath("b1"): project.MemoryLine("T1", "one\n") + project.MemoryLine("T2", " ") + project.MemoryLine("T3", "two:\nreally"),
-		project.MemoryPath("b2"): "# Notes\n\nby hand\n",
+		project.ConfigPath:                    "\ufeffsetup: [a, b]\r\nchecks: true\r\nrules:\r\n  - Use one style: tabs\r\n  -\r\nnever_touch: db/**\r\n",
+		".ralphy/config.yaml":                 ralphyConfig,
+		"AGENTS.md":                           "Be brief.\n",
+		".zoe/prompts/task.md":                "Do {{.Task.Title}}",
+		project.MemoryPath("2026-12-31", "z"): project.MemoryLine("T1", "one\n") + project.MemoryLine("T2", " ") + project.MemoryLine("T3", "two:\nreally"),
+		project.MemoryPath("2027-01-01", "a"): "# Notes\n\nby hand\n",
 	}))
 }
 
