@@ -48,7 +48,7 @@ func (r *run) slot(number int) (slot, error) {
 }
 
 func (r *run) workspace(s slot) agent.Workspace {
-	return agent.Workspace{Path: s.Path, Source: r.spec.Repo, GitDir: r.clone.Dir, Cache: r.clone.Cache}
+	return agent.Workspace{Path: s.Path, Source: r.spec.Repo, GitDir: r.clone.Dir, Cache: r.clone.Cache, Scratch: s.Scratch()}
 }
 
 // reset makes a slot hold a tree, and costs nothing if it is known to.

@@ -151,3 +151,12 @@ func TestChecksSeeTheTags(t *testing.T) {
 	s.Expect(0, "build")
 	s.wantLanded("T1")
 }
+
+func TestAToolsEnvironmentGoesWithItsWorktree(t *testing.T) {
+	s := newShop(t, `mkdir -p "$POETRY_VIRTUALENVS_PATH/shop" && echo "$POETRY_VIRTUALENVS_PATH" >T1.txt`, "T1 Write one")
+	s.Expect(0, "build")
+	dir := strings.TrimSpace(s.repo.Show(s.repo.Branch(), "T1.txt"))
+	if _, err := os.Stat(dir); !strings.HasPrefix(dir, s.Data) || err == nil {
+		t.Errorf("%q is not Zoe's, or is still there", dir)
+	}
+}

@@ -189,11 +189,17 @@ func (w *Worktree) Dirt(ctx context.Context) (dirt Dirt, err error) {
 	return dirt, err
 }
 
+// Scratch names a directory in the clone's cache that is deleted along with the worktree.
+func (w *Worktree) Scratch() string {
+	return filepath.Join(w.clone.Cache, "scratch-"+filepath.Base(w.gitDir))
+}
+
 // Remove deletes the worktree with everything in it.
 func (w *Worktree) Remove() error { return w.clone.RemoveWorktree(w.Path) }
 
 // RemoveWorktree deletes a worktree, if there is one, with everything in it. The link goes first:
 // whatever a crash then leaves has no HEAD, and so does not pass for changed work.
 func (c *Clone) RemoveWorktree(path string) error {
-	return c.clones.discard(c.worktree(path).gitDir, path)
+	w := c.worktree(path)
+	return c.clones.discard(w.gitDir, w.Scratch(), path)
 }

@@ -56,6 +56,10 @@ func (s *Sandbox) confine(env map[string]string, w Workspace) {
 	} {
 		env[name] = filepath.Join(w.Cache, dir)
 	}
+	// Poetry and Pipenv make an environment for each path, and never remove one.
+	if w.Scratch != "" {
+		env["POETRY_VIRTUALENVS_PATH"], env["WORKON_HOME"] = w.Scratch, w.Scratch
+	}
 	// Go makes its module cache read-only, which would defeat clearing up.
 	env["GOFLAGS"] = strings.TrimSpace(env["GOFLAGS"] + " -modcacherw")
 	env["PATH"] += ":" + filepath.Join(w.Cache, "go", "bin")

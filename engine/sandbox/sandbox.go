@@ -56,6 +56,8 @@ type Workspace struct {
 	GitDir string
 	// Cache holds one repository's tool caches. It is writable, and left out when ReadOnly is set.
 	Cache string
+	// Scratch, if set, is a place under Cache that is deleted along with the workspace.
+	Scratch string
 	// Source is the user's own checkout, if there is one. It stays hidden even when PATH leads into it.
 	Source string
 }
