@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"zoe/engine/project"
 	"zoe/internal/clip"
 	"zoe/internal/prose"
 	"zoe/work"
@@ -51,7 +52,8 @@ func (r *run) prepare(ctx context.Context) error {
 		return r.update(ctx, func() {
 			r.hold(work.NeedsYou, work.Hold{
 				Cause: work.RedChecks, Verbs: []work.Verb{work.Retry, work.Cancel}, Tail: v.failed[i].output,
-				Text: "The repository's set-up command fails before any task: " + v.failed[i].reason + ".",
+				Text: "The repository's set-up command fails before any task: " + v.failed[i].reason + ".\n" +
+					"Mend this machine and retry, or cancel and commit another `setup` in " + project.ConfigPath + ".",
 			})
 		})
 	}

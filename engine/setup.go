@@ -11,7 +11,8 @@ import (
 // manifests are the files whose change makes a slot's set-up stale.
 var manifests = []string{
 	"package.json", "package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "go.mod", "go.sum", "Cargo.lock",
-	"pyproject.toml", "requirements.txt", "requirements-dev.txt", "uv.lock", "poetry.lock", "Gemfile.lock", "composer.lock",
+	"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "requirements-test.txt",
+	"uv.lock", "poetry.lock", "Gemfile.lock", "composer.lock",
 }
 
 func setupMarker(slotPath string) string { return slotPath + ".setup" }

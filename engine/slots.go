@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"zoe/engine/agent"
 	"zoe/engine/attempt"
 	"zoe/engine/git"
+	"zoe/engine/project"
 	"zoe/engine/pull"
 	"zoe/engine/review"
 	"zoe/work"
@@ -48,7 +50,11 @@ func (r *run) slot(number int) (slot, error) {
 }
 
 func (r *run) workspace(s slot) agent.Workspace {
-	return agent.Workspace{Path: s.Path, Source: r.spec.Repo, GitDir: r.clone.Dir, Cache: r.clone.Cache, Scratch: s.Scratch()}
+	w := agent.Workspace{Path: s.Path, Source: r.spec.Repo, GitDir: r.clone.Dir, Cache: r.clone.Cache, Scratch: s.Scratch()}
+	if strings.Contains(r.spec.Setup, project.VenvDir) {
+		w.Venv = filepath.Join(s.Path, project.VenvDir)
+	}
+	return w
 }
 
 // reset makes a slot hold a tree, and costs nothing if it is known to.

@@ -94,37 +94,6 @@ func detectNode(fsys fs.FS) (setup string, checks []string) {
 	return setup, checks
 }
 
-func detectPython(fsys fs.FS) (setup string, checks []string) {
-	if !has(fsys, "pyproject.toml", "setup.py", "pytest.ini", "requirements.txt") {
-		return "", nil
-	}
-	run := "python3 -m "
-	switch {
-	case has(fsys, "uv.lock"):
-		run = "uv run python -m "
-	case has(fsys, "poetry.lock"):
-		setup, run = "poetry install", "poetry run python -m "
-	}
-	mentionsPytest := func(name string) bool { return strings.Contains(textOf(fsys, name), "pytest") }
-	if has(fsys, "pytest.ini", "conftest.py") || slices.ContainsFunc([]string{"pyproject.toml", "requirements.txt", "requirements-dev.txt"}, mentionsPytest) {
-		return setup, []string{run + "pytest"}
-	}
-	// unittest finds no plain test functions, and older versions then pass.
-	test := findFile(fsys, ".", isPythonTest)
-	if !strings.Contains(textOf(fsys, test), "unittest") {
-		if test == "" && !has(fsys, "pyproject.toml") {
-			return setup, nil
-		}
-		return setup, []string{run + "pytest"}
-	}
-	if dir, _, nested := strings.Cut(test, "/"); nested && (dir == "tests" || dir == "test") && !has(fsys, dir+"/__init__.py") {
-		return setup, []string{run + "unittest discover -s " + dir}
-	}
-	return setup, []string{run + "unittest"}
-}
-
-func isPythonTest(name string) bool { return path.Ext(name) == ".py" && isTest(name) }
-
 // findFile returns a matching file under dir, nearest first, or "" if there is none.
 func findFile(fsys fs.FS, dir string, match func(name string) bool) string {
 	for queue := []string{dir}; len(queue) > 0; queue = queue[1:] {

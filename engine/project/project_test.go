@@ -125,6 +125,12 @@ func TestDetectedChecks(t *testing.T) {
 		{files{"package.json": node, "pnpm-lock.yaml": "", project.ConfigPath: `setup: ""`}, "", "pnpm test|pnpm run lint"},
 		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "", ""},
 		{files{"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, "", "uv run python -m pytest"},
+		{
+			files{"pyproject.toml": "[build-system]", "requirements-dev.txt": "ruff"},
+			"python3 -m venv --system-site-packages .venv && echo '*' >.venv/.gitignore && .venv/bin/pip install -q -r requirements-dev.txt -e '.[test,tests,dev]' pytest",
+			"python3 -m pytest",
+		},
+		{files{"Cargo.toml": "", "requirements.txt": "mkdocs"}, "", "cargo test"},
 		{files{"pyproject.toml": "", "tests/test_a.py": "import unittest"}, "", "python3 -m unittest discover -s tests"},
 	} {
 		if p := load(t, c.files); p.Setup != c.setup || strings.Join(p.Checks, "|") != c.checks {

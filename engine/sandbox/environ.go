@@ -38,6 +38,9 @@ func (s *Sandbox) Environ(w Workspace) map[string]string {
 		s.confine(env, w)
 	}
 	Pass(env, s.cfg.Env, s.cfg.Sandbox.Env)
+	if w.Venv != "" && !w.ReadOnly {
+		env["VIRTUAL_ENV"], env["PATH"] = w.Venv, filepath.Join(w.Venv, "bin")+":"+env["PATH"]
+	}
 	return env
 }
 

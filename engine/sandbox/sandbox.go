@@ -58,6 +58,8 @@ type Workspace struct {
 	Cache string
 	// Scratch, if set, is a place under Cache that is deleted along with the workspace.
 	Scratch string
+	// Venv, if set, is a Python environment in Path to activate. It need not exist yet.
+	Venv string
 	// Source is the user's own checkout, if there is one. It stays hidden even when PATH leads into it.
 	Source string
 }
