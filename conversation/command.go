@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"zoe/internal/prose"
 )
@@ -42,33 +43,43 @@ type Pick struct {
 // Parse reads typed text. A word is a command only if what follows fits it, so that "fix the login
 // page" and "approve, but drop the cache" stay ordinary text.
 func Parse(text string) Command {
-	text = strings.TrimSpace(text)
+	// The adapters take off the ASCII punctuation that follows a mention.
+	text = unquote(strings.TrimSpace(strings.TrimLeft(text, "，：、")))
 	if word := answerWord(text); word != "" {
 		return Command{Name: word}
 	}
-	if head, rest, found := strings.Cut(text, ":"); found {
+	if head, rest := cutAt(text, isColon); head != text {
 		if word := answerWord(head); word == wordChanges || word == wordOther {
-			return Command{Name: word, Args: strings.TrimSpace(rest)}
+			return Command{Name: word, Args: rest}
 		}
 	}
 	if picks := parsePicks(text); picks != nil {
 		return Command{Picks: picks}
 	}
-	word, args := cutWord(strings.TrimPrefix(text, "/"))
-	word = strings.TrimSuffix(strings.ToLower(word), ":")
-	if !fits(word, strings.Fields(args)) {
+	if c := (Command{Name: strings.TrimRight(keyword(text), "? ")}); c.Name == "help" || c.inspects() {
+		return c
+	}
+	word, args := cutAt(text, func(r rune) bool { return unicode.IsSpace(r) || r == '：' })
+	c, fields := Command{Name: strings.TrimSuffix(keyword(word), ":"), Args: args}, strings.Fields(args)
+	if !fits(c.Name, fields) {
 		return Command{}
 	}
-	return Command{Name: word, Args: args}
+	if c.inspects() || c.controls() && c.Name != "steer" && c.Name != "answer" {
+		for i, field := range fields {
+			fields[i] = bare(narrow(field))
+		}
+		c.Args = join(" ", fields...)
+	}
+	return c
 }
 
 func answerWord(text string) string {
-	switch word := strings.ToLower(prose.Line(strings.TrimPrefix(text, "/"))); word {
+	switch word := prose.Line(strings.ReplaceAll(keyword(text), ",", " ")); word {
 	case wordApprove, wordLater, wordReject, wordChanges, wordBack, wordOther, wordRecommended, wordMerge:
 		return word
 	case "批准", "approve and build":
 		return wordApprove
-	case "approve later", "approve, start later":
+	case "approve later", "approve start later":
 		return wordLater
 	case "拒绝":
 		return wordReject
@@ -100,14 +111,22 @@ func fits(word string, args []string) bool {
 	return false
 }
 
+// parsePicks reads "B", "b)", "1C 2B" or "1. c, 2: b".
 func parsePicks(text string) []Pick {
-	fields := strings.FieldsFunc(strings.ToUpper(text), func(r rune) bool { return unicode.IsSpace(r) || r == ',' })
+	rest := strings.ToUpper(keyword(text))
 	var picks []Pick
-	for _, field := range fields {
-		digits, letter := field[:len(field)-1], field[len(field)-1:]
+	for rest != "" {
+		digits := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
+		if digits != "" {
+			rest = strings.TrimLeft(rest[len(digits):], ".:) ")
+		}
+		if rest == "" || rest[0] < 'A' || rest[0] > 'Z' {
+			return nil
+		}
+		letter := rest[:1]
+		rest = strings.TrimLeft(rest[1:], "),; ")
 		number, err := strconv.ParseUint(digits, 10, 8)
-		alone := digits == "" && len(fields) == 1
-		if letter < "A" || letter > "Z" || !alone && (err != nil || number == 0) {
+		if alone := digits == "" && picks == nil && rest == ""; !alone && (err != nil || number == 0) {
 			return nil
 		}
 		picks = append(picks, Pick{int(number), letter})
@@ -115,11 +134,16 @@ func parsePicks(text string) []Pick {
 	return picks
 }
 
-func cutWord(text string) (word, rest string) {
-	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], strings.TrimSpace(text[i:])
+func cutWord(text string) (word, rest string) { return cutAt(text, unicode.IsSpace) }
+
+// cutAt splits text around its first separator.
+func cutAt(text string, separator func(rune) bool) (head, rest string) {
+	i := strings.IndexFunc(text, separator)
+	if i < 0 {
+		return text, ""
 	}
-	return text, ""
+	_, size := utf8.DecodeRuneInString(text[i:])
+	return text[:i], strings.TrimSpace(text[i+size:])
 }
 
 // BuildID returns the argument that could be a build's id, for the caller to look up.
@@ -128,7 +152,7 @@ func (c Command) BuildID() string {
 		return ""
 	}
 	id, _ := cutWord(c.Args)
-	return strings.ToLower(id)
+	return keyword(id)
 }
 
 // opens reports whether the command asks for something new to be built.

@@ -67,6 +67,8 @@ func (t *turn) answerQuestion(c choice, text string) {
 	default:
 		t.close(p, fmt.Sprintf("%s (%s)", brief(text, 500), name(t.from.Person)))
 		t.record(text)
+		n := len(t.Brief.Answers) - 1
+		t.Brief.Answers[n].Offered = p.Body
 	}
 	t.askNext()
 }
@@ -129,7 +131,7 @@ func (t *turn) correct(pick Pick) {
 		t.tell("Question %d has no option %s.", pick.Question, pick.Letter)
 		return
 	}
-	t.Brief.Answers[n].Answer = options[option]
+	t.Brief.Answers[n].Answer, t.Brief.Answers[n].Offered = options[option], ""
 	c := choice{Word: pick.Letter, Value: options[option]}
 	t.settle(&prompt{ID: t.Polls[n], Heading: t.questionHeading(n), Choices: []choice{c}, Copies: []Address{t.home()}}, t.chosen(c))
 }

@@ -18,6 +18,8 @@ func (m Message) apply(t *turn) {
 	c, awaited := m.command(), t.awaiting(m.Person)
 	// A word that could start a sentence is a command only when no sentence is awaited.
 	sentence := c.Name == "" && c.Picks == nil || c.opens() || c.Args != "" && (c.Name == "review" || c.Name == "steer" || c.Name == "answer")
+	// Before there is a build, "split T2" can only be what should change.
+	sentence = sentence || awaited != nil && t.Phase != Building && c.Args != "" && m.Named == nil && t.offering(c) == nil
 	switch {
 	case !m.Addressed && (t.refusal(toRead) != "" || t.Phase == Ended && len(t.Prompts) == 0):
 	case len(m.Text) > maxMessageBytes:
@@ -47,7 +49,7 @@ func (m Message) apply(t *turn) {
 // Requests reports whether the message would start a request where there is none.
 func (m Message) Requests() bool {
 	c := m.command()
-	if m.Named != nil {
+	if m.Named != nil || len(m.Files) == 0 && isCourtesy(m.Text) {
 		return false
 	}
 	return m.Addressed && (c.Name == "" && c.Picks == nil || c.opens() || c.Name == "review" || c.Name == wordChanges && c.Args != "")
@@ -86,6 +88,8 @@ func (t *turn) remark(m Message, c Command) {
 	question := t.first(askQuestion)
 	asking := t.find(func(p *prompt) bool { _, ok := p.choice(wordOther); return ok && p.Kind == askHold && p.Command == "" })
 	switch {
+	case t.Phase != Drafting && t.Phase != Building && isCourtesy(text):
+		t.tell("Tell me what to build whenever you like, or type `help` to see what I do.")
 	case t.Phase != Drafting && t.Phase != Building:
 		t.nothingWaits(m, c)
 	case text == "":

@@ -164,7 +164,7 @@ func FuzzMessage(f *testing.F) {
 		newScript(t, ana).mention(ana, text)
 		atQuestion(t, ana).mention(ana, text)
 		building(t, ana).hold(work.Hold{ID: "h", Task: "T1", Text: text, Verbs: []work.Verb{work.Answer}, Options: []string{text}}).mention(ana, text)
-		if s := atGate2(t, ana).mention(ana, text); len(s.builds) > 0 && !slices.Contains([]string{wordApprove, wordLater}, answerWord(strings.TrimSpace(text))) {
+		if s := atGate2(t, ana).mention(ana, text); len(s.builds) > 0 && !slices.Contains([]string{wordApprove, wordLater}, Parse(text).Name) {
 			t.Errorf("%q passed Gate 2", text)
 		}
 	})

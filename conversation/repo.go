@@ -13,8 +13,8 @@ import (
 func cutRepo(text string, repos []Access) (repo, rest string) {
 	words := strings.Fields(text)
 	for i, word := range words {
-		if named, found := strings.CutPrefix(word, "repo:"); found && named != "" {
-			return named, strings.TrimSpace(strings.Replace(text, word, "", 1))
+		if label, named := cutAt(bare(word), isColon); strings.EqualFold(label, "repo") && named != "" {
+			return bare(named), strings.TrimSpace(strings.Replace(text, word, "", 1))
 		}
 		if i+1 == len(words) {
 			break
@@ -73,12 +73,12 @@ func (t *turn) chooseRepo(p *prompt, c choice) {
 
 // nameRepo takes a repository's name as the answer to its poll.
 func (t *turn) nameRepo(m Message) {
-	p := t.first(askRepo)
-	if p == nil || !slices.ContainsFunc(m.Repos, func(a Access) bool { return strings.EqualFold(a.Name, m.Text) }) {
+	p, named := t.first(askRepo), bare(m.Text)
+	if p == nil || !slices.ContainsFunc(m.Repos, func(a Access) bool { return strings.EqualFold(a.Name, named) }) {
 		t.tell("%s", t.waitingFor())
 		return
 	}
-	t.choose(p, choice{Value: m.Text}, "")
+	t.choose(p, choice{Value: named}, "")
 }
 
 func (t *turn) begin(a Access) {

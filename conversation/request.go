@@ -24,7 +24,7 @@ func (t *turn) request(m Message) {
 	case givenFile(m, c):
 		kind, first = GivenPRD, call{Kind: work.LoadPRD}
 	case kind == GivenPRD && (text == "" || isPath(text)):
-		first = call{Kind: work.LoadPRD, Path: cmp.Or(strings.Trim(text, "`"), "PRD.md")}
+		first = call{Kind: work.LoadPRD, Path: cmp.Or(bare(text), "PRD.md")}
 	case kind == GivenPRD:
 		kind, text = Idea, "Build "+text
 	case kind == SmallTask:
@@ -63,7 +63,7 @@ func (t *turn) request(m Message) {
 }
 
 func isPath(text string) bool {
-	return len(strings.Fields(text)) == 1 && strings.ContainsAny(text, "./")
+	return len(strings.Fields(text)) == 1 && strings.ContainsAny(bare(text), "./")
 }
 
 // givenFile reports whether a message hands over a task file, rather than background for an idea.
@@ -83,7 +83,7 @@ func (t *turn) reload(m Message, c Command) {
 	}
 	load := call{Kind: work.LoadPRD}
 	if len(m.Files) == 0 {
-		load.Path = strings.Trim(c.Args, "`")
+		load.Path = bare(c.Args)
 	}
 	for _, p := range t.find(func(p *prompt) bool { return p.Kind == askPRD }) {
 		t.close(p, t.by("Replaced"))

@@ -13,9 +13,9 @@ func parseReview(args string) call {
 	var focus []string
 	words := strings.Fields(args)
 	for i := 0; i < len(words); i++ {
-		word, next := words[i], ""
+		word, next := bare(words[i]), ""
 		if i+1 < len(words) {
-			next = words[i+1]
+			next = bare(words[i+1])
 		}
 		switch {
 		case word == "--agent" && next != "", strings.EqualFold(word, "with") && isAgent(next):
@@ -30,7 +30,7 @@ func parseReview(args string) call {
 		case c.Target == "" && focus == nil && isTarget(word):
 			c.Target = strings.TrimPrefix(word, "#")
 		default:
-			focus = append(focus, word)
+			focus = append(focus, words[i])
 		}
 	}
 	c.Text = strings.Join(focus, " ")

@@ -33,7 +33,7 @@ func everyPrompt(t testing.TB, s *prompts.Set, outside string) map[string]string
 		Attachments: []prompts.Attachment{{Path: "notes.txt", Text: outside}},
 		Brief: work.Brief{
 			Idea: outside, Earlier: list, Plan: outside, PRD: outside, Feedback: list,
-			Answers: []work.Decision{{Question: outside, Answer: outside}},
+			Answers: []work.Decision{{Question: outside, Answer: outside}, {Question: outside, Answer: outside, Offered: outside}},
 		},
 	}
 	task := prompts.Task{

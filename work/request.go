@@ -60,6 +60,8 @@ type Upload struct {
 type Decision struct {
 	Question string `json:"question"`
 	Answer   string `json:"answer"`
+	// Offered is the options as they were shown, for an answer in own words, such as "B, but log it".
+	Offered string `json:"offered,omitempty"`
 }
 
 // Question is one poll of an interview.
