@@ -46,10 +46,11 @@ type Bot struct {
 	// fetchDue and timerDue wake their loops.
 	fetchDue, timerDue await.Signal
 
-	// writing makes the bot's transactions take turns, which PostgreSQL would not.
-	writing sync.Mutex
+	// turn is held during each of the bot's transactions. PostgreSQL would let them overlap.
+	turn chan struct{}
 
 	mu        sync.Mutex
+	waiting   []change
 	connected map[chat.Platform]bool
 	// committed is closed, and replaced, after each transaction.
 	committed chan struct{}
@@ -63,7 +64,7 @@ func New(o Options) *Bot {
 	b := &Bot{
 		cfg: o.Config, store: o.Store, redactor: o.Redactor, log: o.Log,
 		adapters: map[chat.Platform]chat.Adapter{}, connected: map[chat.Platform]bool{},
-		fetchDue: await.NewSignal(), timerDue: await.NewSignal(), committed: make(chan struct{}),
+		fetchDue: await.NewSignal(), timerDue: await.NewSignal(), committed: make(chan struct{}), turn: make(chan struct{}, 1),
 	}
 	b.outbox = newOutbox(b)
 	for _, a := range o.Adapters {

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -291,14 +292,27 @@ func (w *world) click(from string, on said, label string) chat.Incoming {
 	return w.deliver(in)
 }
 
+func (w *world) requests() (pending []work.Request) {
+	w.t.Helper()
+	ids, err := w.store.PendingRequests(w.t.Context())
+	w.check(err)
+	for _, id := range ids {
+		request, err := w.store.Request(w.t.Context(), id)
+		if !errors.Is(err, store.ErrNotFound) {
+			w.check(err)
+			pending = append(pending, request)
+		}
+	}
+	return pending
+}
+
 // pending waits for the engine to have a request of a kind.
 func (w *world) pending(kind work.RequestKind) work.Request {
 	w.t.Helper()
 	changed, stop := w.store.Watch(store.Requests)
 	defer stop()
 	for deadline := time.After(patience); ; {
-		requests, err := w.store.PendingRequests(w.t.Context())
-		w.check(err)
+		requests := w.requests()
 		if i := slices.IndexFunc(requests, func(r work.Request) bool { return r.Kind == kind }); i >= 0 {
 			return requests[i]
 		}

@@ -220,8 +220,7 @@ func TestModelCallsInAThreadCountAgainstTheLimit(t *testing.T) {
 	}
 	w.mention("ana", channel("D"), review)
 	w.count("3 requests in the last hour", 3)
-	requests, err := w.store.PendingRequests(t.Context())
-	w.check(err)
+	requests := w.requests()
 	kinds := map[work.RequestKind]int{}
 	for _, r := range requests {
 		kinds[r.Kind]++

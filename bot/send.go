@@ -26,26 +26,47 @@ const (
 // posted is where a send arrived. It is zero after an edit.
 type posted struct{ channel, id string }
 
-// sendNext makes one try at the lane's next letter, and records how it went.
-func (l *lane) sendNext(ctx context.Context) error {
-	var letter store.Letter
-	var earlier time.Time
-	err := l.bot.write(ctx, func(tx *transaction) (err error) {
-		if letter, err = tx.NextLetter(ctx, l.name, time.Now(), l.behind); err != nil {
-			return err
-		}
-		if earlier = letter.FirstTried; !earlier.IsZero() {
-			return nil
-		}
-		letter.FirstTried = time.Now()
-		return tx.SaveLetter(ctx, letter)
-	})
-	if err != nil {
-		return err
+// claim is a letter that is on record as tried.
+type claim struct {
+	store.Letter
+	// earlier is when a try that may have arrived was first made.
+	earlier time.Time
+}
+
+// claimNext returns the lane's next letter, or nil.
+func (l *lane) claimNext(ctx context.Context, tx *transaction) (*claim, error) {
+	letter, err := tx.NextLetter(ctx, l.name, time.Now(), l.behind)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
 	}
+	c := &claim{letter, letter.FirstTried}
+	if err != nil || !c.earlier.IsZero() {
+		return c, err
+	}
+	c.FirstTried = time.Now()
+	return c, tx.SaveLetter(ctx, c.Letter)
+}
+
+// sendNext makes one try at the lane's next letter, and at those after it that the pace allows.
+func (l *lane) sendNext(ctx context.Context) error {
+	var next *claim
+	err := l.bot.write(ctx, func(tx *transaction) (err error) {
+		next, err = l.claimNext(ctx, tx)
+		return err
+	})
+	for err == nil && next != nil {
+		if next, err = l.send(ctx, next.Letter, next.earlier); next != nil {
+			l.limiter.Reserve()
+		}
+	}
+	return err
+}
+
+// send makes one try, and records how it went. The same commit claims a letter that may follow at once.
+func (l *lane) send(ctx context.Context, letter store.Letter, earlier time.Time) (next *claim, _ error) {
 	c, err := decode[contents](letter.Data)
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	finish, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -53,10 +74,13 @@ func (l *lane) sendNext(ctx context.Context) error {
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(sendGrace, cancel) })()
 	arrived, failure := l.try(finish, letter, c, earlier)
 	limit, limited := errors.AsType[*chat.RateLimitError](failure)
-	err = l.record(finish, func(tx *transaction) error {
-		switch {
+	err = l.record(finish, func(tx *transaction) (err error) {
+		switch next = nil; {
 		case failure == nil:
-			return tx.delivered(finish, letter, c, arrived)
+			if err = tx.delivered(finish, letter, c, arrived); err == nil && ctx.Err() == nil && l.limiter.Tokens() >= 1 {
+				next, err = l.claimNext(finish, tx)
+			}
+			return err
 		case limited:
 			// The platform has said that this try did not arrive.
 			letter.FirstTried = earlier
@@ -67,10 +91,10 @@ func (l *lane) sendNext(ctx context.Context) error {
 		return tx.failed(finish, letter, c, failure)
 	})
 	if err != nil || !limited {
-		return err
+		return next, err
 	}
 	l.behind = true
-	return await.Sleep(ctx, max(limit.Wait, firstRetry))
+	return nil, await.Sleep(ctx, max(limit.Wait, firstRetry))
 }
 
 // record stores how a send went, through any fault of the store. Giving up would send the letter

@@ -20,31 +20,6 @@ type transaction struct {
 	fetches, timed bool
 }
 
-func (b *Bot) write(ctx context.Context, fn func(*transaction) error) error {
-	tx := &transaction{bot: b}
-	b.writing.Lock()
-	err := b.store.Write(ctx, func(inner *store.Tx) error {
-		tx.Tx = inner
-		return fn(tx)
-	})
-	b.writing.Unlock()
-	if err != nil {
-		return err
-	}
-	b.outbox.wake(tx.lanes...)
-	if tx.fetches {
-		b.fetchDue.Raise()
-	}
-	if tx.timed {
-		b.timerDue.Raise()
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	close(b.committed)
-	b.committed = make(chan struct{})
-	return nil
-}
-
 // encode returns the JSON of a stored type, none of which can fail to encode.
 func encode[T any](value T) string {
 	data, err := json.Marshal(value)

@@ -16,9 +16,14 @@ func (tx *Tx) AddRequest(ctx context.Context, r work.Request) error {
 	})
 }
 
-// PendingRequests returns the unanswered requests, oldest first.
-func (r Reader) PendingRequests(ctx context.Context) ([]work.Request, error) {
-	return decodeAll[work.Request](r.q.PendingRequests(ctx))
+// PendingRequests returns the ids of the unanswered requests, oldest first.
+func (r Reader) PendingRequests(ctx context.Context) ([]string, error) {
+	return r.q.PendingRequests(ctx)
+}
+
+// Request returns a request, or ErrNotFound once it has been withdrawn.
+func (r Reader) Request(ctx context.Context, id string) (work.Request, error) {
+	return decode[work.Request](r.q.GetRequest(ctx, id))
 }
 
 // AnswerRequest stores a reply, unless the request was answered or withdrawn meanwhile.

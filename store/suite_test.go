@@ -188,7 +188,8 @@ func testRequests(t *testing.T, open opener) {
 	s, ctx := open(), t.Context()
 	request := work.Request{ID: "q", Kind: work.Interview, Origin: work.Origin{Platform: "slack"}}
 	ok(t, s.Write(ctx, func(tx *store.Tx) error { return tx.AddRequest(ctx, request) }))
-	same(t, "pending", got(s.PendingRequests(ctx)), []work.Request{request})
+	same(t, "pending", got(s.PendingRequests(ctx)), []string{request.ID})
+	same(t, "request", got(s.Request(ctx, request.ID)), request)
 	ok(t, s.Write(ctx, func(tx *store.Tx) error {
 		return errors.Join(tx.AnswerRequest(ctx, "q", work.Reply{Text: "one"}), tx.AnswerRequest(ctx, "q", work.Reply{Text: "two"}))
 	}))

@@ -112,7 +112,7 @@ func outcome(err error) string {
 }
 
 func (p *Planner) record(ctx context.Context, a work.Attempt) error {
-	return p.Store.Write(ctx, func(tx *store.Tx) error {
+	return p.write(ctx, func(tx *store.Tx) error {
 		_, err := tx.PutAttempt(ctx, a)
 		return err
 	})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/sirupsen/logrus"
@@ -45,6 +46,7 @@ type Planner struct {
 	forges    *forge.Forges
 	checkouts *checkouts
 	handlers  map[work.RequestKind]handler
+	writing   sync.Mutex
 }
 
 // inHand maps the id of each request that is being served to what ends that.
@@ -96,6 +98,7 @@ func (p *Planner) Run(ctx context.Context) error {
 	served := make(chan string)
 	p.reconcile(ctx, serving, served)
 	p.tidy(ctx, serving)
+	p.removeOldLogs(ctx, serving)
 	for {
 		select {
 		case <-changed:
@@ -103,6 +106,7 @@ func (p *Planner) Run(ctx context.Context) error {
 		case <-sweep.C:
 			p.reconcile(ctx, serving, served)
 			p.tidy(ctx, serving)
+			p.removeOldLogs(ctx, serving)
 		case id := <-served:
 			serving[id](nil)
 			delete(serving, id)
@@ -121,15 +125,22 @@ func (p *Planner) Run(ctx context.Context) error {
 
 // reconcile starts the requests that are new, and ends those that were withdrawn.
 func (p *Planner) reconcile(ctx context.Context, serving inHand, served chan<- string) {
-	requests, err := p.Store.PendingRequests(ctx)
+	ids, err := p.Store.PendingRequests(ctx)
 	if err != nil {
 		p.warn(ctx, "reading requests", err)
 		return
 	}
 	pending := map[string]bool{}
-	for _, request := range requests {
-		pending[request.ID] = true
-		if serving[request.ID] != nil {
+	for _, id := range ids {
+		pending[id] = true
+		if serving[id] != nil {
+			continue
+		}
+		request, err := p.Store.Request(ctx, id)
+		if err != nil {
+			if !errors.Is(err, store.ErrNotFound) {
+				p.warn(ctx, "reading a request", err)
+			}
 			continue
 		}
 		requestCtx, cancel := context.WithCancelCause(ctx)
@@ -155,7 +166,15 @@ func (p *Planner) answer(ctx context.Context, request work.Request) error {
 		p.Log.WithError(err).WithFields(logrus.Fields{"request": request.ID, "kind": request.Kind}).Info("request failed")
 		reply = work.Reply{Error: err.Error()}
 	}
-	return p.Store.Write(ctx, func(tx *store.Tx) error { return tx.AnswerRequest(ctx, request.ID, reply) })
+	return p.write(ctx, func(tx *store.Tx) error { return tx.AnswerRequest(ctx, request.ID, reply) })
+}
+
+// write queues for the database's one writer with a single request at a time, so that chat, which
+// does the same, gets every other turn however many agents are at work.
+func (p *Planner) write(ctx context.Context, fn func(*store.Tx) error) error {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	return p.Store.Write(ctx, fn)
 }
 
 func (p *Planner) serve(ctx context.Context, request work.Request) (work.Reply, error) {

@@ -11,10 +11,13 @@ import (
 	"zoe/engine/attempt"
 )
 
-// tidy ends the runs that nobody waits for, and removes idle checkouts and old logs.
+// tidy ends the runs that nobody waits for, and removes idle checkouts.
 func (p *Planner) tidy(ctx context.Context, serving inHand) {
 	p.warn(ctx, "ending the runs of withdrawn requests", p.stopAbandoned(ctx, serving))
 	p.warn(ctx, "removing idle checkouts", p.checkouts.prune(ctx))
+}
+
+func (p *Planner) removeOldLogs(ctx context.Context, serving inHand) {
 	inUse := map[string]bool{}
 	for id := range serving {
 		inUse[p.requestDir(id)] = true
@@ -37,8 +40,8 @@ func (p *Planner) stopAbandoned(ctx context.Context, serving inHand) error {
 		return err
 	}
 	wanted := map[string]bool{}
-	for _, request := range pending {
-		wanted[p.requestDir(request.ID)] = true
+	for _, id := range pending {
+		wanted[p.requestDir(id)] = true
 	}
 	// One that is still being served could start its agent after the stop.
 	for id := range serving {

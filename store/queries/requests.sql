@@ -2,7 +2,10 @@
 INSERT INTO requests (id, platform, added, data) VALUES ($1, $2, $3, $4);
 
 -- name: PendingRequests :many
-SELECT data FROM requests WHERE reply = '' ORDER BY added, id;
+SELECT id FROM requests WHERE reply = '' ORDER BY added, id;
+
+-- name: GetRequest :one
+SELECT data FROM requests WHERE id = $1;
 
 -- name: AnswerRequest :exec
 UPDATE requests SET reply = $1 WHERE id = $2 AND reply = '';

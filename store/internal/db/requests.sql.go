@@ -30,6 +30,17 @@ func (q *Queries) DeleteRequest(ctx context.Context, id string) error {
 	return err
 }
 
+const getRequest = `-- name: GetRequest :one
+SELECT data FROM requests WHERE id = $1
+`
+
+func (q *Queries) GetRequest(ctx context.Context, id string) (string, error) {
+	row := q.db.QueryRowContext(ctx, getRequest, id)
+	var data string
+	err := row.Scan(&data)
+	return data, err
+}
+
 const getUpload = `-- name: GetUpload :one
 SELECT bytes FROM uploads WHERE id = $1
 `
@@ -110,7 +121,7 @@ func (q *Queries) ListReplies(ctx context.Context, platform string) ([]ListRepli
 }
 
 const pendingRequests = `-- name: PendingRequests :many
-SELECT data FROM requests WHERE reply = '' ORDER BY added, id
+SELECT id FROM requests WHERE reply = '' ORDER BY added, id
 `
 
 func (q *Queries) PendingRequests(ctx context.Context) ([]string, error) {
@@ -121,11 +132,11 @@ func (q *Queries) PendingRequests(ctx context.Context) ([]string, error) {
 	defer rows.Close()
 	var items []string
 	for rows.Next() {
-		var data string
-		if err := rows.Scan(&data); err != nil {
+		var id string
+		if err := rows.Scan(&id); err != nil {
 			return nil, err
 		}
-		items = append(items, data)
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err
