@@ -48,19 +48,22 @@ func (a *Adapter) readKeyboard(ctx context.Context, inbox chat.Inbox, keyboard *
 	if err != nil {
 		return fmt.Errorf("setting up the terminal: %w", err)
 	}
+	keys := &pastes{keyboard: bufio.NewReader(keyboard)}
 	a.mu.Lock()
 	plain := a.screen.out
 	editor := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{keyboard, plain}, a.screen.paint(green, "you")+"  ")
+	}{keys, plain}, a.screen.paint(green, "you")+"  ")
 	_ = editor.SetSize(a.screen.width, 0) // Only a repaint can fail, and nothing is drawn yet.
+	editor.SetBracketedPasteMode(true)
 	a.screen.out = editor
 	a.mu.Unlock()
 	defer func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.screen.out = plain
+		editor.SetBracketedPasteMode(false)
 		_ = term.Restore(int(keyboard.Fd()), before)
 		_, _ = io.WriteString(plain, "\r\x1b[K")
 	}()
@@ -72,7 +75,7 @@ func (a *Adapter) readKeyboard(ctx context.Context, inbox chat.Inbox, keyboard *
 		if strings.TrimSpace(line) != "" {
 			_, _ = io.WriteString(editor, "\n")
 		}
-		if err := a.Say(ctx, inbox, line); err != nil {
+		if err := a.Say(ctx, inbox, keys.expand(line)); err != nil {
 			return err
 		}
 	}
