@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"zoe/chat"
@@ -29,6 +30,21 @@ func (b *Bot) Cursors(ctx context.Context, p chat.Platform) ([]chat.Cursor, erro
 		cursors[i] = chat.Cursor{Place: chat.Place{Platform: p, Channel: row.Channel, Thread: row.Thread, Direct: row.Direct}, MessageID: row.Message}
 	}
 	return cursors, nil
+}
+
+// People implements chat.Inbox.
+func (b *Bot) People(ctx context.Context, p chat.Platform) ([]string, error) {
+	grants, err := b.store.AllGrants(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading roles: %w", err)
+	}
+	var ids []string
+	for _, g := range append(configured(b.cfg), grants...) {
+		if id, here := strings.CutPrefix(g.Person, string(p)+":"); here && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, nil
 }
 
 // Moved implements chat.Inbox.

@@ -53,6 +53,8 @@ type Inbox interface {
 	Receive(ctx context.Context, in Incoming) error
 	// Cursors lists the channels and live threads to catch up on after a gap.
 	Cursors(ctx context.Context, p Platform) ([]Cursor, error)
+	// People lists the ids of those who have a role.
+	People(ctx context.Context, p Platform) ([]string, error)
 	// Moved records that a channel has a new id.
 	Moved(ctx context.Context, p Platform, from, to string) error
 	// Connected reports that the connection came up or went down.

@@ -16,6 +16,8 @@ const (
 	lookBack = 7 * 24 * time.Hour
 	// rosterPatience is how long messages wait for a server that is in an outage.
 	rosterPatience = 5 * time.Second
+	// maxOpened bounds the DMs opened after a login: Discord may block a bot that opens many at once.
+	maxOpened = 20
 )
 
 // roster gathers the servers' channels, which arrive one server at a time after a login.
@@ -72,6 +74,11 @@ func (r *receiver) catchUp(ctx context.Context, roster *roster) error {
 	if err != nil {
 		return err
 	}
+	private, err := r.privateChats(ctx)
+	if err != nil {
+		return err
+	}
+	channels = append(channels, private...)
 	gaps, listening := findGaps(cursors, channels, r.seen)
 	var missed []chat.Incoming
 	for _, g := range gaps {
@@ -91,6 +98,23 @@ func (r *receiver) catchUp(ctx context.Context, roster *roster) error {
 	}
 	r.seen = cmp.Or(listening, snowflakeAt(roster.loggedIn.Add(-clockSlack)))
 	return nil
+}
+
+// privateChats opens the DMs of those who have a role, since Discord gives a bot no list of its own.
+func (r *receiver) privateChats(ctx context.Context) ([]channel, error) {
+	people, err := r.inbox.People(ctx, chat.Discord)
+	var chats []channel
+	for _, id := range people[:min(len(people), maxOpened)] {
+		dm, err := r.openDM(ctx, id)
+		if err == nil {
+			chats = append(chats, dm)
+		} else if !errors.Is(err, chat.ErrRefused) {
+			// Every new message waits for the catch-up, so this is not tried again.
+			r.log.WithError(err).Warn("a person's first DM may be missed")
+			break
+		}
+	}
+	return chats, err
 }
 
 // gap is the part of a channel or thread that may hold missed messages.

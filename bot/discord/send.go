@@ -117,9 +117,16 @@ func (a *Adapter) edit(ctx context.Context, at chat.Place, id string, body paylo
 
 // Direct implements chat.Adapter. Discord may refuse only when the first message is sent.
 func (a *Adapter) Direct(ctx context.Context, personID string) (chat.Place, error) {
-	var dm channel
-	if err := a.call(ctx, http.MethodPost, "users/@me/channels", map[string]string{"recipient_id": personID}, &dm); err != nil {
-		return chat.Place{}, fmt.Errorf("opening a Discord DM: %w", err)
+	dm, err := a.openDM(ctx, personID)
+	if err != nil {
+		return chat.Place{}, err
 	}
 	return dm.place(), nil
+}
+
+func (a *Adapter) openDM(ctx context.Context, personID string) (dm channel, _ error) {
+	if err := a.call(ctx, http.MethodPost, "users/@me/channels", map[string]string{"recipient_id": personID}, &dm); err != nil {
+		return dm, fmt.Errorf("opening a Discord DM: %w", err)
+	}
+	return dm, nil
 }

@@ -17,6 +17,9 @@ import (
 //go:embed manifest.json
 var manifest string
 
+// Without optionalScopes, Zoe shows ids for names, and catches up only on channels that it knows.
+var optionalScopes = []string{"users:read", "channels:read", "groups:read", "im:read"}
+
 // ManifestURL opens Slack's page for a new app with the manifest filled in.
 func ManifestURL() string {
 	return "https://api.slack.com/apps?new_app=1&manifest_json=" + url.PathEscape(prose.Line(manifest))
@@ -59,8 +62,7 @@ func checkScopes(granted []string) chat.Finding {
 	}
 	return chat.Finding{
 		Subject: "Slack scopes", Detail: "missing " + strings.Join(missing, ", "),
-		Fix: "add them under OAuth & Permissions, then reinstall the app",
-		// Without names, Zoe shows ids.
-		Advice: slices.Equal(missing, []string{"users:read"}),
+		Fix:    "add them under OAuth & Permissions, then reinstall the app",
+		Advice: !slices.ContainsFunc(missing, func(s string) bool { return !slices.Contains(optionalScopes, s) }),
 	}
 }

@@ -49,6 +49,8 @@ func place(channel, thread, id string) chat.Place {
 	return chat.Place{Platform: chat.Slack, Channel: channel, Thread: thread, Direct: strings.HasPrefix(channel, "D")}
 }
 
+func stampAt(t time.Time) string { return strconv.FormatInt(t.Unix(), 10) + ".000000" }
+
 func timeOf(ts string) time.Time {
 	whole, fraction, _ := strings.Cut(ts, ".")
 	seconds, _ := strconv.ParseInt(whole, 10, 64)

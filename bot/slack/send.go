@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -96,8 +95,7 @@ func (a *Adapter) upload(ctx context.Context, out chat.Outgoing) (string, error)
 
 // find returns the id of a message posted at a place since a time, or "".
 func (a *Adapter) find(ctx context.Context, at chat.Place, since time.Time, match func(slack.Msg) bool) (string, error) {
-	oldest := strconv.FormatInt(since.Add(-clockSkew).Unix(), 10) + ".000000"
-	messages, err := a.list(ctx, at, oldest, "")
+	messages, err := a.list(ctx, at, stampAt(since.Add(-clockSkew)), "")
 	if err != nil {
 		return "", err
 	}

@@ -106,6 +106,19 @@ func TestCatchUpFollowsThreadsBegunWhileAway(t *testing.T) {
 	}
 }
 
+func TestCatchUpFindsAFirstMessageInAnotherChannel(t *testing.T) {
+	r := setup(t)
+	r.Mention(r.ana, r.Channel("ops"), "from before")
+	r.inbox.SetCursors(chat.Cursor{Place: r.dev, MessageID: r.Mention(r.ana, r.dev, "seen").ID})
+	r.Mention(r.ana, r.Channel("ops"), "in a channel")
+	r.DM(r.ana, "in private")
+	r.Inject(chattest.Fault{Method: "users.conversations", Status: http.StatusBadGateway})
+	r.inbox.Run(r.adapter)
+	if got := r.inbox.Distinct(2); got[0].Text != "in a channel" || got[1].Text != "in private" || !got[1].Addressed {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOneChannelsCatchUpDelaysNoOther(t *testing.T) {
 	r := setup(t)
 	r.inbox.SetCursors(chat.Cursor{Place: r.dev, MessageID: r.Mention(r.ana, r.dev, "seen").ID})

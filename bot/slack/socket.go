@@ -168,12 +168,24 @@ func (s *session) catchUp(ctx context.Context) {
 		byChannel[c.Place.Channel] = append(byChannel[c.Place.Channel], c)
 	}
 	for channel, cursors := range byChannel {
-		s.queue(channel, func() {
-			for _, m := range s.missed(ctx, cursors) {
-				if err := s.receive(ctx, m); err != nil && ctx.Err() == nil {
-					s.log.WithError(err).Error("catching up")
-				}
-			}
-		})
+		s.queue(channel, func() { s.receiveMissed(ctx, cursors...) })
+	}
+	// These have a lane to themselves, or every new channel would have to wait for the list.
+	s.queue("", func() {
+		unheard, err := s.unheard(ctx, cursors)
+		if err != nil && ctx.Err() == nil {
+			s.log.WithError(err).Warn("a first message in a channel may be missed")
+		}
+		for _, c := range unheard {
+			s.receiveMissed(ctx, c)
+		}
+	})
+}
+
+func (s *session) receiveMissed(ctx context.Context, cursors ...chat.Cursor) {
+	for _, m := range s.missed(ctx, cursors) {
+		if err := s.receive(ctx, m); err != nil && ctx.Err() == nil {
+			s.log.WithError(err).Error("catching up")
+		}
 	}
 }

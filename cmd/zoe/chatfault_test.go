@@ -231,3 +231,15 @@ func TestChatExplainsAWrongToken(t *testing.T) {
 		t.Errorf("exit %d:\n%s", got.Code, got.Output())
 	}
 }
+
+func TestChatHearsAFirstWordFromWhileItWasDown(t *testing.T) {
+	inEachRoom(t, zoetest.Agent{}, func(t *testing.T, r *room) {
+		r.Await("spec <idea>", chattest.InThread(r.Mention(r.ana, r.dev, "help")))
+		r.kill()
+		root := r.Mention(r.ana, r.Channel("ops"), "spec greet visitors")
+		r.DM(r.bob, "spec greet members")
+		r.serve()
+		r.prompt(root, "Question 1", "A")
+		r.Await("Question 1", chattest.InChannel(r.Private(r.bob)))
+	})
+}

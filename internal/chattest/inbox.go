@@ -82,6 +82,9 @@ func (i *Inbox) Cursors(context.Context, chat.Platform) (cursors []chat.Cursor, 
 // SetCursors sets where the next catch-up starts.
 func (i *Inbox) SetCursors(cursors ...chat.Cursor) { i.locked(func() { i.cursors = cursors }) }
 
+// People implements chat.Inbox, with nobody.
+func (*Inbox) People(context.Context, chat.Platform) ([]string, error) { return nil, nil }
+
 // Moved implements chat.Inbox.
 func (i *Inbox) Moved(_ context.Context, _ chat.Platform, from, to string) error {
 	defer i.core.Notify()

@@ -140,6 +140,8 @@ func (c *codeInbox) Connected(_ chat.Platform, up bool) {
 
 func (*codeInbox) Cursors(context.Context, chat.Platform) ([]chat.Cursor, error) { return nil, nil }
 
+func (*codeInbox) People(context.Context, chat.Platform) ([]string, error) { return nil, nil }
+
 func (*codeInbox) Moved(context.Context, chat.Platform, string, string) error { return nil }
 
 func offer[T any](to chan<- T, value T) {

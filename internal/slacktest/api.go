@@ -38,6 +38,7 @@ var methods = map[string]method{
 	"files.getUploadURLExternal":   {chattest.Other, "files:write", (*Server).startUpload},
 	"files.completeUploadExternal": {chattest.Send, "files:write", (*Server).completeUpload},
 	"views.open":                   {chattest.Other, "", (*Server).openView},
+	"users.conversations":          {chattest.Other, "channels:read", (*Server).listChannels},
 	"users.info":                   {chattest.Other, "users:read", (*Server).userInfo},
 }
 
@@ -118,6 +119,21 @@ func (*Server) openConversation(args url.Values) (object, string) {
 func (*Server) userInfo(args url.Values) (object, string) {
 	name := nameOf(args.Get("user"))
 	return object{"user": object{"id": args.Get("user"), "name": name, "profile": object{"display_name": name}}}, ""
+}
+
+// listChannels takes Zoe to be in every channel that has a message, and gives one to a page.
+func (s *Server) listChannels(args url.Values) (object, string) {
+	var ids []string
+	for _, m := range s.Messages() {
+		if m.Place.Channel > args.Get("cursor") && (!m.Place.Direct || slices.Contains(strings.Split(args.Get("types"), ","), "im")) {
+			ids = append(ids, m.Place.Channel)
+		}
+	}
+	if ids == nil {
+		return object{"channels": []object{}}, ""
+	}
+	id := slices.Min(ids)
+	return object{"channels": []object{{"id": id}}, "response_metadata": object{"next_cursor": id}}, ""
 }
 
 func (s *Server) postMessage(args url.Values) (object, string) {

@@ -25,7 +25,8 @@ const (
 	BotID    = "UZOE"
 )
 
-const allScopes = "app_mentions:read,channels:history,chat:write,files:read,files:write,groups:history,im:history,im:write,users:read"
+const allScopes = "app_mentions:read,channels:history,channels:read,chat:write,files:read,files:write," +
+	"groups:history,groups:read,im:history,im:read,im:write,users:read"
 
 // Server implements chattest.Server. It loses what is delivered while the bot is down, as Slack
 // does after five minutes, and sends unacknowledged events again on the next connection.

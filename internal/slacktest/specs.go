@@ -35,6 +35,9 @@ func (s *Server) CheckSpecs(t testing.TB, dir string) {
 	}
 	for _, r := range s.Requests() {
 		spec, ok := reference.Methods[r.Method]
+		if !ok && r.Method == "users.conversations" {
+			continue // The copy of the reference leaves it out.
+		}
 		if !ok {
 			t.Errorf("%s is not in Slack's reference", r.Method)
 			continue
