@@ -3,6 +3,7 @@ package bot
 import (
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -35,7 +36,7 @@ func TestChangesThatWaitShareACommit(t *testing.T) {
 	commits := map[*store.Tx]int{}
 	count := func(tx *transaction) error { commits[tx.Tx]++; return nil }
 	w := newWorld(t)
-	w.check(errors.Join(w.together(count, count, count)...))
+	w.check(errors.Join(w.together(slices.Repeat([]func(*transaction) error{count}, 3)...)...))
 	if len(commits) != 1 {
 		t.Errorf("commits = %v", commits)
 	}

@@ -202,6 +202,28 @@ func fallsBack(w *world) {
 	}
 }
 
+func TestTheRequesterLearnsThatZoeIsShutOut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, func(w *world) {
+		w.before = func(out chat.Outgoing) error {
+			if out.To.Channel == "C" {
+				return fmt.Errorf("the channel is read-only: %w", chat.ErrRefused)
+			}
+			return nil
+		}
+	})
+	thread := w.mention("ana", channel("C"), "do add a limiter")
+	w.answer(work.Scope, proposal)
+	w.check(w.bot.Settled(t.Context()))
+	if got := w.with(""); len(got) != 1 || got[0].To.Channel != "Dana" || !strings.Contains(got[0].Message.Text, "the channel is read-only") {
+		t.Fatalf("got %+v, want one private message with the cause", got)
+	}
+	w.set(func() { w.before = nil })
+	w.types("ana", thread, "status")
+	w.await("Shall I build")
+	w.count("make test", 1)
+}
+
 func TestSecretsAreRedactedBeforeEscaping(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

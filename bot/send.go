@@ -207,8 +207,7 @@ func (tx *transaction) failed(ctx context.Context, letter store.Letter, c conten
 	case c.Fallback != nil:
 		err = tx.enqueue(ctx, sender{letter.Owner, letter.Conversation, c.Title}, *c.Fallback)
 	case letter.Conversation != "" && !letter.Passable && c.Mode == "" && c.To.Person == "" && c.To.Place.Platform != chat.Webhook:
-		// The note has no conversation, so if it is refused too, that is the end of it.
-		err = tx.answer(ctx, c.To.Place, conversation.Undelivered(cause))
+		err = tx.stepByID(ctx, letter.Conversation, conversation.Undelivered{Post: c.Post, Cause: cause})
 	}
 	if err != nil {
 		return err

@@ -312,3 +312,11 @@ func TestStatusAndCancelWhileDrafting(t *testing.T) {
 	s.mention(ana, "pause").said("no build yet").mention(ana, "spec another").said("still about").inert()
 	s.types(ana, "cancel").said("Nothing was built").reply(work.WritePRD, proposal("late")).silent()
 }
+
+func TestAGateOnAnEmptyScreenComesWithWhatItAsksAbout(t *testing.T) {
+	atGate1(t, ana).step(Recap{}).said("plan one", "[Approve]")
+	s := atGate2(t, ana).step(Recap{}).said("file PRD.md", "npm run lint", "[Approve and build]")
+	if s.types(ana, "status"); len(s.last.Posts) != 1 {
+		t.Errorf("status repeated more than the gate:\n%s", transcript(s.last.Posts))
+	}
+}

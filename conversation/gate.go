@@ -48,7 +48,7 @@ func (t *turn) openGate(p *prompt) {
 // showPlan posts the plan apart from its gate, so that deciding never rewrites what was decided on.
 func (t *turn) showPlan() {
 	t.PlanRevision++
-	t.say("**Plan**%s\n\n%s", revision(t.PlanRevision), t.Brief.Plan)
+	t.postPlan()
 	t.openGate(&prompt{
 		Kind: askPlan, Subject: work.Digest(t.Brief.Plan),
 		Heading: fmt.Sprintf("**Gate 1.** Is this the right plan%s?", revision(t.PlanRevision)),
@@ -57,19 +57,14 @@ func (t *turn) showPlan() {
 	})
 }
 
+func (t *turn) postPlan() { t.say("**Plan**%s\n\n%s", revision(t.PlanRevision), t.Brief.Plan) }
+
 func (t *turn) showPRD(p work.Proposal) {
 	t.PRDRevision++
 	p.Spec.Repo, p.Spec.Plan = t.Repo.Source, t.Brief.Plan
 	p.Spec.BaseBranch = cmp.Or(p.Spec.BaseBranch, t.Repo.Base)
-	t.Spec, t.Brief.PRD, t.Title = &p.Spec, p.Spec.PRD, clip.Runes(prose.Line(cmp.Or(p.Spec.Title, t.Title)), 80)
-
-	file := work.File{Name: path.Base(cmp.Or(p.Spec.Path, "PRD.md")), Text: p.Spec.PRD}
-	t.post(upload(t.home(), file, fmt.Sprintf("**PRD: %s**%s", plain(t.Title), revision(t.PRDRevision))))
-	t.say("%s", summary(p, t.Repo, maxListed))
-	if len(p.Tasks) > maxListed || len(p.Notes) > maxListed {
-		all := work.File{Name: "SUMMARY.md", Text: summary(p, t.Repo, len(p.Tasks)+len(p.Notes))}
-		t.post(upload(t.home(), all, "Every task, with its order and its own checks"))
-	}
+	t.Proposal, t.Brief.PRD, t.Title = &p, p.Spec.PRD, clip.Runes(prose.Line(cmp.Or(p.Spec.Title, t.Title)), 80)
+	t.postPRD()
 
 	gate := &prompt{
 		Kind: askPRD, Subject: work.Digest(p.Spec.PRD),
@@ -87,6 +82,26 @@ func (t *turn) showPRD(p work.Proposal) {
 	t.openGate(gate)
 }
 
+func (t *turn) postPRD() {
+	p := *t.Proposal
+	file := work.File{Name: path.Base(cmp.Or(p.Spec.Path, "PRD.md")), Text: p.Spec.PRD}
+	t.post(upload(t.home(), file, fmt.Sprintf("**PRD: %s**%s", plain(t.Title), revision(t.PRDRevision))))
+	t.say("%s", summary(p, t.Repo, maxListed))
+	if len(p.Tasks) > maxListed || len(p.Notes) > maxListed {
+		all := work.File{Name: "SUMMARY.md", Text: summary(p, t.Repo, len(p.Tasks)+len(p.Notes))}
+		t.post(upload(t.home(), all, "Every task, with its order and its own checks"))
+	}
+}
+
+// restate posts again what the open gate asks about, for a person who does not have it before them.
+func (t *turn) restate() {
+	if t.first(askPlan) != nil {
+		t.postPlan()
+	} else if t.first(askPRD) != nil {
+		t.postPRD()
+	}
+}
+
 func (t *turn) decide(p *prompt, c choice, text string) {
 	switch {
 	case c.Word == wordChanges:
@@ -96,7 +111,7 @@ func (t *turn) decide(p *prompt, c choice, text string) {
 	case c.Word == wordBack:
 		t.audit("back to plan", p.Subject, "")
 		t.close(p, t.by("Sent back to the plan"))
-		t.Spec, t.Brief.PRD = nil, ""
+		t.Proposal, t.Brief.PRD = nil, ""
 		t.showPlan()
 	case p.Kind == askPlan:
 		t.audit("approve plan", p.Subject, t.Title)
@@ -128,7 +143,7 @@ func (t *turn) revise(change string) {
 	case t.Kind == SmallTask:
 		t.draft(call{Kind: work.Scope})
 	default:
-		t.draft(call{Kind: work.WritePRD, Path: t.Spec.Path})
+		t.draft(call{Kind: work.WritePRD, Path: t.Proposal.Spec.Path})
 	}
 }
 
@@ -149,7 +164,7 @@ func (t *turn) reject(gate *prompt, reason string) {
 func (t *turn) startBuild(gate *prompt, parked bool) {
 	origin := t.origin()
 	origin.Approver = t.from.Key()
-	t.out.Build = &Approved{Spec: *t.Spec, Origin: origin, Parked: parked}
+	t.out.Build = &Approved{Spec: t.Proposal.Spec, Origin: origin, Parked: parked}
 	outcome := "✅ " + t.by("Approved")
 	t.Phase, t.BuildState = Building, work.Queued
 	if parked {

@@ -66,8 +66,8 @@ type State struct {
 
 	PlanRevision int `json:"planRevision,omitempty"`
 	PRDRevision  int `json:"prdRevision,omitempty"`
-	// Spec is what Gate 2 showed last.
-	Spec *work.Spec `json:"spec,omitempty"`
+	// Proposal is what Gate 2 showed last.
+	Proposal *work.Proposal `json:"proposal,omitempty"`
 
 	BuildState work.State `json:"buildState,omitempty"`
 	// Card is a digest of the card as last posted.
@@ -79,6 +79,10 @@ type State struct {
 	Serial int `json:"serial"`
 	// LastClick tells the second half of a double click from a stale button.
 	LastClick string `json:"lastClick,omitempty"`
+	// Lost is set while earlier posts are not there to be read, until `status` has made up for it.
+	Lost bool `json:"lost,omitempty"`
+	// ShutOut is set once the requester has been told that Zoe cannot post in the thread.
+	ShutOut bool `json:"shutOut,omitempty"`
 	// Touched is when someone with a role last took part.
 	Touched time.Time `json:"touched"`
 }

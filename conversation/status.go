@@ -42,6 +42,10 @@ func (t *turn) status(again bool) {
 	repeated := t.find(func(p *prompt) bool {
 		return again && p.Command == "" && len(p.Copies) < maxCopies && (t.Phase == Building || t.from.Here == t.Place)
 	})
+	if again && t.Lost && t.from.Here == t.Place {
+		t.Lost = false
+		t.restate()
+	}
 	if t.from.Build != nil {
 		t.tell("%s", cardText(*t.from.Build, t.env))
 	} else if repeated == nil {

@@ -40,6 +40,10 @@ func (t *turn) post(p Post) { t.out.Posts = append(t.out.Posts, p) }
 
 func (t *turn) home() Address { return Address{Place: t.Place} }
 
+func (t *turn) private() Address {
+	return Address{Place: chat.Place{Platform: t.Place.Platform}, Person: t.Requester.ID}
+}
+
 // say posts in the conversation's own thread.
 func (t *turn) say(format string, args ...any) {
 	t.post(Post{To: t.home(), Message: chat.Message{Text: fmt.Sprintf(format, args...)}})
@@ -74,7 +78,7 @@ func (t *turn) end(outcome string) {
 	t.Brief = work.Brief{}
 }
 
-func (t *turn) forgetDraft() { t.Opening, t.Spec, t.Questions, t.Polls = nil, nil, nil, nil }
+func (t *turn) forgetDraft() { t.Opening, t.Proposal, t.Questions, t.Polls = nil, nil, nil, nil }
 
 func (Tick) apply(t *turn) {
 	if t.Phase == Drafting && !t.env.Now.Before(t.Touched.Add(abandonAfter)) {
@@ -98,6 +102,7 @@ func (Tick) apply(t *turn) {
 func (r Recap) apply(t *turn) {
 	t.from.Build = r.Build
 	t.say("Picking up where we left off: **%s**", plain(t.Title))
+	t.Lost = true
 	t.status(true)
 }
 

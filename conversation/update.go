@@ -93,7 +93,7 @@ func WebhookNotice(b work.Build, e work.Event) Post {
 
 // notify posts a notice in the thread, to the requester in private, and to the webhooks.
 func (t *turn) notify(b work.Build, e work.Event) {
-	private := Address{Place: chat.Place{Platform: t.Place.Platform}, Person: t.Requester.ID}
+	private := t.private()
 	dm := Post{To: private, Message: chat.Message{Text: paragraphs(about(b), eventText(e))}}
 	p := noticePrompt(e)
 	if p != nil && p.stands(b) {
@@ -183,9 +183,4 @@ func verbChoice(verb work.Verb) choice {
 		c.Label = "Fix it"
 	}
 	return c
-}
-
-// Undelivered tells a thread that the platform refused one of its messages for good.
-func Undelivered(cause string) string {
-	return "One of my messages could not be posted here: " + brief(cause, 300) + ". Type `status` to see where things stand."
 }
