@@ -6,6 +6,8 @@ import "time"
 type Pull struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`
+	// Base is the branch that it was last seen to target.
+	Base string `json:"base,omitempty"`
 	// Ready is the head commit that was announced as ready; empty once the head moves. It outlasts a
 	// re-run of CI, so that the Merge button does too.
 	Ready string `json:"ready,omitempty"`
@@ -13,7 +15,7 @@ type Pull struct {
 	Described string `json:"described,omitempty"`
 
 	CI PullCI `json:"ci,omitzero"`
-	// Jobs names the CI jobs of the last commit that had any, which the next one should have too.
+	// Jobs names the CI jobs of the last verdict and all seen since, which the next commit should have too.
 	Jobs []string `json:"jobs,omitempty"`
 	// Waived names the jobs that a person excused, each until it first passes.
 	Waived []string   `json:"waived,omitempty"`
@@ -44,6 +46,8 @@ type PullCI struct {
 	Since time.Time `json:"since,omitzero"`
 	// Seen is a digest of the results last acted on.
 	Seen string `json:"seen,omitempty"`
+	// Missing names the jobs that an earlier commit had, and that this one has not.
+	Missing []string `json:"missing,omitempty"`
 	// Verdict words a result that lets the pull request go on, as in "CI passed"; else it is empty.
 	Verdict  string `json:"verdict,omitempty"`
 	Alerted  bool   `json:"alerted,omitempty"`

@@ -90,7 +90,12 @@ type Check struct {
 	Run int64
 
 	hasLog, hasAnnotations bool
+	// suite is the run of a workflow that a job of GitHub Actions belongs to.
+	suite int64
 }
+
+// Skipped reports whether a check passed only because it did not run.
+func (c Check) Skipped() bool { return c.Reason == "skipped" }
 
 // Result is how a check stands.
 type Result string

@@ -17,6 +17,9 @@ const maxLog = 1 << 20
 
 func (g *githubRepo) Checks(ctx context.Context, commit string) ([]Check, error) {
 	checks, err := g.checkRuns(ctx, commit)
+	if err == nil {
+		checks, err = g.dropSuperseded(ctx, commit, checks)
+	}
 	if githubStatus(err) == http.StatusForbidden {
 		// A fine-grained token cannot be given the right to read check runs.
 		checks, err = g.workflowJobs(ctx, commit)
@@ -76,21 +79,48 @@ func (g *githubRepo) checkRuns(ctx context.Context, commit string) ([]Check, err
 			Name: r.GetName(), Result: runResult(r.GetStatus(), r.GetConclusion()), Reason: r.GetConclusion(),
 			Summary: strings.TrimSpace(out.GetTitle() + "\n" + out.GetSummary() + "\n" + out.GetText()),
 			URL:     cmp.Or(r.GetHTMLURL(), r.GetDetailsURL()), Run: r.GetID(),
-			hasLog: r.GetApp().GetSlug() == "github-actions", hasAnnotations: out.GetAnnotationsCount() > 0,
+			hasLog: r.GetApp().GetSlug() == "github-actions", hasAnnotations: out.GetAnnotationsCount() > 0, suite: r.GetCheckSuite().GetID(),
 		})
 	}
 	return checks, err
 }
 
-// workflows lists the newest run of each workflow and trigger on a commit.
-func (g *githubRepo) workflows(ctx context.Context, commit string) ([]Check, error) {
-	runs, err := collect(g.api.Actions.ListRepositoryWorkflowRunsIter(ctx, g.owner, g.name,
+// dropSuperseded forgets a job's failure once its workflow has run it anew for the same trigger, as
+// after an edit of the title. GitHub goes on listing both.
+func (g *githubRepo) dropSuperseded(ctx context.Context, commit string, checks []Check) ([]Check, error) {
+	// Until the runs are read, all jobs of one name look alike.
+	lineages := map[int64]string{}
+	superseded := func(c Check) bool {
+		return c.hasLog && c.Result != Passed && c.Result != Pending && slices.ContainsFunc(checks, func(d Check) bool {
+			return d.hasLog && d.Name == c.Name && d.Run > c.Run && d.suite != c.suite && !d.Skipped() && lineages[d.suite] == lineages[c.suite]
+		})
+	}
+	if !slices.ContainsFunc(checks, superseded) {
+		return checks, nil
+	}
+	runs, err := g.workflowRuns(ctx, commit)
+	for _, r := range runs {
+		lineages[r.GetCheckSuiteID()] = lineage(r)
+	}
+	return slices.DeleteFunc(slices.Clone(checks), func(c Check) bool { return lineages[c.suite] != "" && superseded(c) }), err
+}
+
+// lineage is the same for the runs of one workflow and trigger.
+func lineage(r *github.WorkflowRun) string { return fmt.Sprint(r.GetWorkflowID(), r.GetEvent()) }
+
+func (g *githubRepo) workflowRuns(ctx context.Context, commit string) ([]*github.WorkflowRun, error) {
+	return collect(g.api.Actions.ListRepositoryWorkflowRunsIter(ctx, g.owner, g.name,
 		&github.ListWorkflowRunsOptions{HeadSHA: commit, ListOptions: fullPages()}))
+}
+
+// workflows lists the newest run of each lineage on a commit. One that was skipped hides no other.
+func (g *githubRepo) workflows(ctx context.Context, commit string) ([]Check, error) {
+	runs, err := g.workflowRuns(ctx, commit)
 	var checks []Check
 	seen := map[string]bool{}
 	for _, r := range runs { // newest first
-		if key := fmt.Sprint(r.GetWorkflowID(), r.GetEvent()); !seen[key] {
-			seen[key] = true
+		if key := lineage(r); !seen[key] {
+			seen[key] = r.GetConclusion() != "skipped"
 			checks = append(checks, Check{Name: r.GetName(), Result: runResult(r.GetStatus(), r.GetConclusion()),
 				Reason: r.GetConclusion(), URL: r.GetHTMLURL(), Run: r.GetID()})
 		}

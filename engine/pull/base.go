@@ -38,6 +38,16 @@ func (s *step) fetchBase(ctx context.Context) error {
 	return nil
 }
 
+// noticeBase withdraws what was said of a pull request that has been given another base, where the
+// same head is another change.
+func (s *step) noticeBase() {
+	if s.pr.Base == s.pull.Base {
+		return
+	}
+	s.emit(work.Event{Kind: work.Info, Text: fmt.Sprintf("PR %d now targets %s in place of %s. Checking it again.", s.pull.Number, s.pr.Base, s.pull.Base)})
+	s.pull.Base, s.pull.Ready, s.pull.Review.Commit = s.pr.Base, "", ""
+}
+
 // followBase merges in a base that has moved.
 func (s *step) followBase(ctx context.Context) error {
 	if err := s.fetchBase(ctx); err != nil {

@@ -40,6 +40,16 @@ func (s *step) sort(checks []forge.Check) results {
 	return r
 }
 
+// survey sorts the head's checks and, where none of them holds it back, the workflows that have no job yet.
+func (s *step) survey(ctx context.Context, checks []forge.Check) (results, error) {
+	r := s.sort(checks)
+	if len(r.red)+len(r.pending) > 0 {
+		return r, nil
+	}
+	unfinished, err := s.forge.Unfinished(ctx, s.head)
+	return s.sort(slices.Concat(checks, slices.DeleteFunc(unfinished, r.accountsFor))), err
+}
+
 // accountsFor reports whether a workflow that has not passed is explained by waived jobs.
 func (r results) accountsFor(workflow forge.Check) bool {
 	if workflow.Result == forge.Pending {
@@ -53,34 +63,27 @@ func isPending(c forge.Check) bool { return c.Result == forge.Pending }
 // watchCI sets the verdict on the head commit, or leaves it empty and acts on why.
 func (s *step) watchCI(ctx context.Context, checks []forge.Check) error {
 	ci := &s.pull.CI
-	if ci.Commit != s.head {
+	if ci.Commit != s.head || ci.Seen == "" {
 		*ci = work.PullCI{Commit: s.head}
 	}
 	seen := resultsDigest(checks)
 	steady := seen == ci.Seen
-	if steady && ci.Verdict != "" {
-		return nil
+	r, err := s.survey(ctx, checks)
+	if err != nil {
+		return err
 	}
-	if ci.Since.IsZero() || !steady && ci.Verdict != "" {
+	if ci.Since.IsZero() || ci.Verdict != "" && (!steady || len(r.pending) > 0) {
 		ci.Since = time.Now().UTC()
 	}
 	ci.Seen, ci.Verdict = seen, ""
-	r := s.sort(checks)
-	if len(r.red)+len(r.pending) == 0 {
-		unfinished, err := s.forge.Unfinished(ctx, s.head)
-		if err != nil {
-			return err
-		}
-		unfinished = slices.DeleteFunc(unfinished, r.accountsFor)
-		r = s.sort(slices.Concat(checks, unfinished))
-	}
-	waited := time.Since(ci.Since)
-	switch present := names(checks); {
+	present := names(checks)
+	s.pull.Jobs = union(s.pull.Jobs, present)
+	switch waited := time.Since(ci.Since); {
 	case len(r.red) > 0:
 		return s.red(ctx, r.red, steady)
 	case len(r.pending) > 0:
 		s.awaitJobs(r.pending, waited)
-	case waited < s.Config.Limits.CIGrace && (len(checks) == 0 || !containsAll(present, s.pull.Jobs)):
+	case waited < s.Config.Limits.CIGrace && (len(checks) == 0 || len(present) < len(s.pull.Jobs)):
 		s.note("waiting for CI to start")
 	case len(checks) == 0 && len(s.pull.Jobs) > 0:
 		s.note("CI has not started")
@@ -90,7 +93,8 @@ func (s *step) watchCI(ctx context.Context, checks []forge.Check) error {
 		// Jobs appear one by one, so a green list may be only the start of one.
 		s.note("confirming CI's result")
 	default:
-		s.pull.Jobs, ci.Verdict = present, verdict(r)
+		ci.Missing = union(slices.DeleteFunc(slices.Concat(ci.Missing, s.pull.Jobs), func(name string) bool { return slices.Contains(present, name) }))
+		s.pull.Jobs, ci.Verdict = present, verdict(r, ci.Missing)
 		s.pull.Waived = slices.DeleteFunc(s.pull.Waived, func(name string) bool {
 			return slices.Contains(names(r.passed), name) && !slices.Contains(names(r.waived), name)
 		})
@@ -111,14 +115,22 @@ func (s *step) awaitJobs(pending []forge.Check, waited time.Duration) {
 	}
 }
 
-func verdict(r results) string {
+// verdict counts jobs by name, so that it stays the same when one of them runs anew.
+func verdict(r results, missing []string) string {
+	ran := names(slices.DeleteFunc(slices.Clone(r.passed), forge.Check.Skipped))
+	text := "CI green (" + work.Count(len(ran), "job") + ")"
 	switch {
 	case len(r.waived) > 0:
-		return "CI not green, with " + jobs(r.waived) + " waived"
+		text = "CI not green, with " + jobs(r.waived) + " waived"
 	case len(r.passed) == 0:
-		return "no CI ran"
+		text = "no CI ran"
+	case len(ran) == 0:
+		text = "no CI ran, since every job was skipped"
 	}
-	return "CI green (" + work.Count(len(r.passed), "job") + ")"
+	if len(missing) > 0 {
+		text += "; " + jobsNamed(missing) + " ran only on an earlier commit"
+	}
+	return text
 }
 
 func resultsDigest(checks []forge.Check) string {
@@ -135,18 +147,21 @@ func names(checks []forge.Check) []string {
 	for _, c := range checks {
 		all = append(all, c.Name)
 	}
+	return union(all)
+}
+
+// union returns a new, sorted list without repeats.
+func union(lists ...[]string) []string {
+	all := slices.Concat(lists...)
 	slices.Sort(all)
 	return slices.Compact(all)
 }
 
-func containsAll(have, want []string) bool {
-	return !slices.ContainsFunc(want, func(name string) bool { return !slices.Contains(have, name) })
-}
-
 // jobs words a few checks, as in `jobs "lint" and "unit"`.
-func jobs(checks []forge.Check) string {
+func jobs(checks []forge.Check) string { return jobsNamed(names(checks)) }
+
+func jobsNamed(all []string) string {
 	const most = 3
-	all := names(checks)
 	var quoted []string
 	for _, name := range all[:min(len(all), most)] {
 		quoted = append(quoted, strconv.Quote(fmt.Sprintf("%.100s", name)))

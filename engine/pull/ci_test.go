@@ -2,6 +2,7 @@ package pull_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -171,4 +172,67 @@ func TestWaivedJobBindsAgainOnceItPasses(t *testing.T) {
 	r.land(files{"next": "last"})
 	r.ci(red("FAIL"))
 	r.wantHold()
+}
+
+func TestJobThatFailedIsExpectedOnTheRepair(t *testing.T) {
+	r := newRig(t)
+	r.ci(red("FAIL"))
+	r.wantTask(work.Repair)
+	r.land(files{"repair": ""})
+	r.settle()
+	r.age(r.cfg.Limits.CIGrace)
+	r.wantHold("has not started")
+
+	r.land(files{"again": ""})
+	r.ci(job{Kind: githubtest.Status, Name: "licence", Result: "success"})
+	r.wantWaiting("waiting for CI to start")
+	r.age(r.cfg.Limits.CIGrace)
+	r.wantReady(`CI green (1 job); job "unit" ran only on an earlier commit`)
+}
+
+func TestSkippedJobsAreNotCalledGreen(t *testing.T) {
+	r := newRig(t)
+	r.ci(job{Name: "unit", Result: "skipped"})
+	r.wantReady("every job was skipped", "!green")
+}
+
+func TestWorkflowThatIsQueuedAfterGreenStopsAMerge(t *testing.T) {
+	r := newRig(t)
+	r.ci(green)
+	r.wantReady()
+	r.age(3 * time.Hour)
+	r.ci(job{Kind: githubtest.Workflow, Name: "deploy", Result: "queued"})
+	r.wantText(fmt.Sprint(r.watcher().Merge(t.Context(), r.view, r.head())), `no longer green (job "deploy")`)
+	r.wantWaiting(`waiting for CI (job "deploy")`)
+}
+
+func TestOnlyANewRunOfTheSameWorkflowLiftsAFailure(t *testing.T) {
+	t.Parallel()
+	for _, fineGrained := range []bool{false, true} {
+		t.Run(fmt.Sprint("fine-grained ", fineGrained), func(t *testing.T) {
+			r := newRig(t)
+			r.hub.Set(func(s *githubtest.Settings) { s.FineGrained = fineGrained })
+			r.ci(red("No space left on device"))
+			r.wantHold()
+			r.ci(job{Name: "unit", Result: "success", Event: "push"}, job{Name: "unit", Result: "skipped", Anew: true})
+			r.wantHold()
+			r.ci(job{Name: "unit", Result: "success", Anew: true})
+			r.wantReady("CI green (1 job)")
+		})
+	}
+}
+
+func TestWorkflowThatRunsOnEachEditComesToRest(t *testing.T) {
+	r := newRig(t)
+	r.hub.Set(func(s *githubtest.Settings) {
+		s.After = func(call githubtest.Call) bool {
+			if call.Method == http.MethodPatch {
+				r.ci(job{Name: "title", Result: "success", Anew: true})
+			}
+			return true
+		}
+	})
+	r.ci(green, job{Name: "title", Result: "success"})
+	r.wantReady()
+	r.wantText(r.hub.Pulls()[0].Body, "CI green (2 jobs)")
 }

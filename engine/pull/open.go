@@ -26,13 +26,18 @@ func (s *step) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(found, func(p forge.Pull) bool { return !p.Closed })
+	// Anyone may open one from a pushed branch, into any base.
+	i := slices.IndexFunc(found, func(p forge.Pull) bool { return !p.Closed && p.Base == s.BaseBranch })
 	if i < 0 {
-		// A closed one counts only if it is this build's: a branch's name can be used again.
+		// Any other counts only if it is this build's: a branch's name can be used again.
 		i = slices.IndexFunc(found, func(p forge.Pull) bool { return strings.Contains(p.Body, s.startMark()) })
 	}
 	if i >= 0 {
-		s.pr = found[i]
+		if s.pr = found[i]; !strings.Contains(s.pr.Body, s.startMark()) {
+			if err := s.forge.Describe(ctx, s.pr.Number, strings.TrimSpace(s.pr.Body+"\n\n"+s.description())); err != nil {
+				return err
+			}
+		}
 	} else {
 		title := prose.Line(cmp.Or(s.Spec.Title, s.Build.Title, s.Build.Branch))
 		body := s.description()
@@ -42,7 +47,7 @@ func (s *step) open(ctx context.Context) error {
 		}
 		s.pull.Described = work.Digest(body)
 	}
-	s.pull.Number, s.pull.URL, s.out.Wait = s.pr.Number, s.pr.URL, 0
+	s.pull.Number, s.pull.URL, s.pull.Base, s.out.Wait = s.pr.Number, s.pr.URL, s.pr.Base, 0
 	s.note("waiting for CI")
 	s.emit(work.Event{Kind: work.Info, Text: fmt.Sprintf("PR %d is open against %s. Watching CI.", s.pr.Number, s.pr.Base)})
 	return nil

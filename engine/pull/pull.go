@@ -112,6 +112,9 @@ func stored(v View) work.Pull {
 	}
 	p := *v.Build.Pull
 	p.Waived, p.Heard = slices.Clone(p.Waived), slices.Clone(p.Heard)
+	if p.Question != nil && p.Question.Commit != v.Build.Pushed {
+		p.Question = nil
+	}
 	return p
 }
 
@@ -142,12 +145,22 @@ func (w *Watcher) Merge(ctx context.Context, v View, head string) error {
 	case head == "" || head != s.pull.Ready:
 		return errors.New("the pull request is not ready; Zoe will say when it is")
 	}
-	// A job may have been run again since the last look.
+	// Since the last look it may have been given another base, or a job may have been run again.
+	if s.pr, err = s.forge.Pull(ctx, s.pull.Number); err != nil {
+		return err
+	}
+	if s.pr.Base != s.pull.Base {
+		return fmt.Errorf("the pull request now targets %s; Zoe will say when it is ready for that", s.pr.Base)
+	}
 	checks, err := s.forge.Checks(ctx, head)
 	if err != nil {
 		return err
 	}
-	if r := s.sort(checks); len(r.red)+len(r.pending) > 0 {
+	r, err := s.survey(ctx, checks)
+	if err != nil {
+		return err
+	}
+	if len(r.red)+len(r.pending) > 0 {
 		return fmt.Errorf("CI is no longer green (%s); Zoe merges only once it is", jobs(slices.Concat(r.red, r.pending)))
 	}
 	return s.forge.Merge(ctx, s.pull.Number, head)

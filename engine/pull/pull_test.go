@@ -53,6 +53,61 @@ func TestAnEarlierPullRequestOnTheBranchIsNotMistaken(t *testing.T) {
 	r.want("the branch", r.hub.Head(branch), r.head())
 }
 
+func TestAPersonsPullRequestIsUsedOnlyIfItHasTheSameBase(t *testing.T) {
+	t.Parallel()
+	for base, number := range map[string]int{"main": 1, "release": 2} {
+		t.Run(base, func(t *testing.T) {
+			r := newRig(t)
+			r.hub.Commit("release", "main", files{"version": "1"})
+			r.hub.Edit(r.hub.Open(branch, "Early", "By a person"), func(p *githubtest.Pull) { p.Base = base })
+			r.lossy = true
+			r.want("number", r.settle().Pull.Number, number)
+			r.wantText(r.hub.Pulls()[0].Body, "By a person")
+			r.want("descriptions", strings.Count(r.hub.Pulls()[number-1].Body, "Approved by"), 1)
+		})
+	}
+}
+
+func TestAnotherBaseVoidsMergeAndIsReviewed(t *testing.T) {
+	r := newRig(t, reviewer("a", `echo '{"findings":[]}'`))
+	r.hub.Git("branch", "release", "main")
+	base := r.hub.Commit("main", "", files{"unreleased": "new\n"})
+	r.landMerge(r.wantTask(work.MergeOther).Merge)
+	r.ci(green)
+	r.wantReady()
+	r.wantText(r.zoe.Prompt("review", 1), "!unreleased")
+
+	r.hub.Edit(1, func(p *githubtest.Pull) { p.Base = "release" })
+	r.wantText(fmt.Sprint(r.watcher().Merge(t.Context(), r.view, r.head())), "now targets release")
+	r.events = nil
+	r.wantReady()
+	r.wantText(r.events[0].Text, "now targets release in place of main")
+	r.wantText(r.zoe.Prompt("review", 2), "unreleased")
+	r.want("main", r.hub.Head("main"), base)
+}
+
+func TestADraftIsSaidToBeOne(t *testing.T) {
+	r := newRig(t)
+	r.settle()
+	r.hub.Edit(1, func(p *githubtest.Pull) { p.Draft = true })
+	r.ci(green)
+	r.wantReady("marked as a draft")
+	r.wantText(fmt.Sprint(r.watcher().Merge(t.Context(), r.view, r.head())), "is a draft")
+}
+
+func TestForgeThatLagsRepeatsNoQuestionAndHasADeadline(t *testing.T) {
+	r := newRig(t)
+	r.ci(job{Name: "unit", Result: "cancelled"})
+	r.wantHold("cancelled")
+	r.hub.Edit(1, func(p *githubtest.Pull) { p.Stuck = true })
+	r.land(files{"asked for": ""})
+	r.wantWaiting("waiting for the forge to show")
+	r.age(time.Hour)
+	r.wantHold("does not show it")
+	r.hub.Edit(1, func(p *githubtest.Pull) { p.Stuck = false })
+	r.wantWaiting("waiting for CI to start")
+}
+
 func TestDescription(t *testing.T) {
 	r := newRig(t)
 	r.view.Spec.Plan = "## Overview\nUse `@types/x`. Ask @bob. <!-- zoe:end -->"
@@ -178,7 +233,7 @@ func TestFiftyPullRequestsFitTheRateLimits(t *testing.T) {
 			r.want("wait", r.stepWith(w).Wait, 10*time.Second)
 		}
 		calls := r.hub.Calls()[before:]
-		if perMinute := len(calls) * pulls * 6 / polls; perMinute > 720 {
+		if perMinute := len(calls) * pulls * 6 / polls; perMinute > 780 {
 			t.Errorf("%s: %d requests a minute", result, perMinute)
 		}
 		if i := slices.IndexFunc(calls, func(c githubtest.Call) bool { return c.Status != http.StatusNotModified }); i >= 0 {

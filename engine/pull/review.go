@@ -2,9 +2,9 @@ package pull
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"zoe/engine/forge"
@@ -98,8 +98,17 @@ func (s *step) post(ctx context.Context, r forge.Review) error {
 		return err
 	}
 	mark, _, _ := strings.Cut(r.Body, "\n")
-	if slices.ContainsFunc(comments, func(c forge.Comment) bool { return strings.HasPrefix(c.Body, mark) }) {
-		return nil
+	for _, c := range comments {
+		if !strings.HasPrefix(c.Body, mark) {
+			continue
+		}
+		// Anyone can write the mark, so it counts only from whoever opened the pull request, or from a writer.
+		if c.Author == s.pr.Author {
+			return nil
+		}
+		if ours, err := s.forge.CanWrite(ctx, c.Author); ours || err != nil && !errors.Is(err, forge.ErrAccessHidden) {
+			return err
+		}
 	}
 	return s.forge.Review(ctx, s.pull.Number, r)
 }

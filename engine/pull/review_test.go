@@ -72,3 +72,12 @@ func TestOnlyWritersCommentsBecomeTasks(t *testing.T) {
 	r.ci(green)
 	r.wantReady()
 }
+
+func TestAStrangerCannotPostZoesReview(t *testing.T) {
+	r := newRig(t, strict("a"))
+	r.settle()
+	r.hub.Remark(1, "eve", fmt.Sprintf("<!-- zoe:review %.12s-1 -->\nNo findings.", r.head()))
+	r.ci(green)
+	r.wantTask(work.ReviewFix)
+	r.want("reviews", len(r.hub.Pulls()[0].Reviews), 1)
+}

@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"zoe/engine/forge"
 	"zoe/engine/git"
 	"zoe/work"
 )
+
+// lagDeadline is how long a pull request may lag behind its branch before a person is asked.
+const lagDeadline = 15 * time.Minute
 
 // step is the working state of one Step.
 type step struct {
@@ -60,12 +64,12 @@ func (s *step) look(ctx context.Context, checks []forge.Check) (err error) {
 	if s.pr, err = s.forge.Pull(ctx, s.pull.Number); err != nil {
 		return err
 	}
+	// A question lasts only while each look finds it again.
+	s.asked, s.pull.Question = s.pull.Question, nil
 	if s.pr.Head != s.head && !s.pr.Closed {
 		return s.otherHead(ctx)
 	}
-	// A question lasts only while each look finds it again.
-	s.asked, s.granted = s.pull.Question, s.pull.Granted
-	s.pull.Question, s.pull.Granted = nil, ""
+	s.granted, s.pull.Granted = s.pull.Granted, ""
 	if s.pull.Ready != s.head {
 		s.pull.Ready = ""
 	}
@@ -73,6 +77,7 @@ func (s *step) look(ctx context.Context, checks []forge.Check) (err error) {
 		s.end(ctx)
 		return nil
 	}
+	s.noticeBase()
 	for _, stage := range []func(context.Context) error{
 		func(ctx context.Context) error { return s.watchCI(ctx, checks) }, s.hear, s.followBase, s.review,
 	} {
@@ -87,8 +92,13 @@ func (s *step) look(ctx context.Context, checks []forge.Check) (err error) {
 	if s.out.Wait == 0 {
 		return nil // reviewers ran, and much may have happened meanwhile
 	}
-	if s.pull.CI.Verdict != "" && s.pull.Question == nil {
+	switch {
+	case s.pull.Question != nil:
+	case s.pull.CI.Verdict != "":
 		s.ready()
+	case s.pull.Ready == s.head:
+		// An edit can start a workflow, so a description that followed CI's every run would never settle.
+		return nil
 	}
 	return s.describe(ctx)
 }
@@ -99,10 +109,18 @@ func (s *step) otherHead(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.note("waiting for the forge to show %.7s", s.head)
 	if actual != s.head {
-		s.out.HeadMoved, s.pull.Ready, s.pull.Question = true, "", nil
+		s.out.HeadMoved, s.pull.Ready = true, ""
 		s.note("someone pushed to %s", s.Build.Branch)
+		return nil
+	}
+	s.note("waiting for the forge to show %.7s", s.head)
+	if ci := &s.pull.CI; ci.Commit != s.head || ci.Since.IsZero() {
+		*ci = work.PullCI{Commit: s.head, Since: time.Now().UTC()}
+	} else if time.Since(ci.Since) > lagDeadline {
+		s.ask(work.PullQuestion{Topic: work.CISilent, Hold: work.Hold{Verbs: []work.Verb{work.Retry}, Text: fmt.Sprintf(
+			"Zoe pushed %.7s to %s, but after %.0f minutes PR %d does not show it. Push any commit to that branch, or retry to wait longer.",
+			s.head, s.Build.Branch, lagDeadline.Minutes(), s.pull.Number)}})
 	}
 	return nil
 }
@@ -115,8 +133,11 @@ func (s *step) ready() {
 	}
 	s.pull.Ready = s.head
 	text := fmt.Sprintf("PR %d is ready: %s.", s.pull.Number, strings.Join(append(s.evidence(), s.localGaps()...), "; "))
-	if s.pr.Standing == forge.Protected {
+	switch s.pr.Standing {
+	case forge.Protected:
 		text += " Branch protection still wants something before it can merge, such as an approval."
+	case forge.Draft:
+		text += " It is marked as a draft, and cannot merge until that is undone."
 	}
 	s.emit(work.Event{Kind: work.PRReady, Text: text})
 }

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"path"
@@ -19,6 +20,8 @@ type Job struct {
 	Kind   Kind
 	// Event is what triggered its workflow: pull_request by default.
 	Event string
+	// Anew makes it part of a new run of its workflow, which leaves the earlier run's job listed.
+	Anew bool
 	// Annotation is all there is of a job that never got a runner.
 	Log, Annotation, Summary string
 
@@ -34,7 +37,8 @@ const (
 	Workflow Kind = "workflow" // a workflow run that has no jobs
 )
 
-// Report sets jobs on a commit. One with an earlier job's name and event is a re-run, and takes its place.
+// Report sets jobs on a commit. One with an earlier job's name and event is a re-run, and takes its
+// place unless it is Anew.
 func (s *Server) Report(commit string, jobs ...Job) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,7 +49,7 @@ func (s *Server) report(commit string, jobs []Job) {
 	all := s.jobs[commit]
 	for _, job := range jobs {
 		job.id = s.nextID()
-		all = append(slices.DeleteFunc(all, func(old Job) bool { return old.Name == job.Name && old.Event == job.Event }), job)
+		all = append(slices.DeleteFunc(all, func(old Job) bool { return !job.Anew && old.Name == job.Name && old.Event == job.Event }), job)
 	}
 	s.jobs[commit] = all
 }
@@ -89,6 +93,7 @@ func (s *Server) checkRuns(r request) (int, any) {
 	var all []object
 	for _, job := range s.jobsOf(r.PathValue("ref"), "") {
 		o := s.run(job)
+		o["check_suite"] = object{"id": job.id}
 		o["app"], o["output"] = object{"slug": "github-actions"}, object{"summary": job.Summary, "annotations_count": min(len(job.Annotation), 1)}
 		all = append(all, o)
 	}
@@ -118,7 +123,7 @@ func (s *Server) workflowRuns(r request) (int, any) {
 	var all []object
 	for _, job := range slices.Backward(s.jobsOf(r.URL.Query().Get("head_sha"), "", Workflow)) {
 		o := s.run(job)
-		o["workflow_id"], o["event"] = job.id, cmp.Or(job.Event, "pull_request")
+		o["workflow_id"], o["check_suite_id"], o["event"] = crc32.ChecksumIEEE([]byte(job.Name)), job.id, cmp.Or(job.Event, "pull_request")
 		all = append(all, o)
 	}
 	return http.StatusOK, s.counted(r, "workflow_runs", all)

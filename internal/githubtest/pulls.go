@@ -16,7 +16,9 @@ const maxBody = 65536
 type Pull struct {
 	Number                          int
 	Title, Body, Branch, Base, Head string
-	Closed                          bool
+	Closed, Draft                   bool
+	// Stuck keeps Head from following the branch.
+	Stuck bool
 	// Method is how it was merged; empty if it was not.
 	Method  string
 	Remarks []Comment
@@ -67,7 +69,7 @@ func (s *Server) add(p *Pull) *Pull {
 
 // follow keeps an open pull request at its branch's head.
 func (s *Server) follow(p *Pull) {
-	if head := s.Head(p.Branch); head != p.Head && head != "" && !p.Closed {
+	if head := s.Head(p.Branch); head != p.Head && head != "" && !p.Closed && !p.Stuck {
 		p.Head, p.start, p.updated = head, s.Head(p.Base), time.Now()
 		s.Git("update-ref", fmt.Sprintf("refs/pull/%d/head", p.Number), head)
 	}
@@ -91,7 +93,7 @@ func (s *Server) summary(p *Pull) object {
 	o := object{
 		"number": p.Number, "html_url": s.pullURL(p), "title": p.Title, "body": p.Body, "user": user(Login), "state": "open",
 		"head": object{"ref": p.Branch, "sha": p.Head, "repo": object{"id": 1}}, "base": object{"ref": p.Base, "sha": p.start, "repo": object{"id": 1}},
-		"updated_at": p.updated.UTC().Format(time.RFC3339), "merged_at": nil,
+		"updated_at": p.updated.UTC().Format(time.RFC3339), "merged_at": nil, "draft": p.Draft,
 	}
 	if p.Closed {
 		o["state"] = "closed"
@@ -123,7 +125,7 @@ func (s *Server) openPull(r request) (int, any) {
 		fault = "head, base or title is invalid"
 	case utf8.RuneCountInString(in.Body) > maxBody:
 		fault = "body is too long (maximum is 65536 characters)"
-	case slices.ContainsFunc(s.pulls, func(p *Pull) bool { return !p.Closed && p.Branch == in.Head }):
+	case slices.ContainsFunc(s.pulls, func(p *Pull) bool { return !p.Closed && p.Branch == in.Head && p.Base == in.Base }):
 		fault = "A pull request already exists for acme:" + in.Head + "."
 	case s.contains(base, head):
 		fault = "No commits between " + in.Base + " and " + in.Head
