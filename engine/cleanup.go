@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"zoe/engine/git"
+	"zoe/engine/pull"
 	"zoe/internal/await"
 	"zoe/store"
 	"zoe/work"
@@ -54,6 +55,10 @@ func (e *Engine) Cleanup(ctx context.Context, dryRun bool) (removed []string, er
 		if expired {
 			removed = append(removed, fmt.Sprintf("build %s: logs", b.ID))
 		}
+		deleted, branchErr := e.deleteLeftover(ctx, b, dryRun)
+		if err = errors.Join(err, branchErr); deleted {
+			removed = append(removed, fmt.Sprintf("build %s: merged branch %s", b.ID, b.Branch))
+		}
 		if dryRun {
 			continue
 		}
@@ -75,4 +80,15 @@ func (e *Engine) Cleanup(ctx context.Context, dryRun bool) (removed []string, er
 		err = errors.Join(err, clone.Compact(ctx))
 	}
 	return removed, err
+}
+
+func (e *Engine) deleteLeftover(ctx context.Context, b work.Build, dryRun bool) (bool, error) {
+	if b.Pull == nil || b.Pull.Leftover == "" {
+		return false, nil
+	}
+	clone, err := e.Clones.Open(ctx, b.Repo)
+	if err != nil {
+		return false, err
+	}
+	return e.watcher.DeleteLeftover(ctx, pull.View{Build: b, Remote: clone.Upstream(ctx), Clone: clone}, dryRun)
 }

@@ -118,9 +118,9 @@ func (r *run) resume() (string, error) {
 }
 
 // stopAll ends every activity and agent. Their work stays in its slots.
-func (r *run) stopAll() error {
+func (r *run) stopAll(ctx context.Context) error {
 	r.haltAll()
-	err := stopAttempts(r.pullDir(), nil)
+	err := r.stopReviewers(ctx)
 	for _, t := range r.graph.tasks {
 		err = errors.Join(err, r.stopAgent(t))
 	}
@@ -131,7 +131,7 @@ func (r *run) pause(ctx context.Context) (string, error) {
 	if state := r.build.State; state == work.Paused || state == work.Parked {
 		return refuse("The build is already %s.", state)
 	}
-	if err := r.stopAll(); err != nil {
+	if err := r.stopAll(ctx); err != nil {
 		return "", err
 	}
 	r.deliverNow(ctx)
@@ -141,7 +141,7 @@ func (r *run) pause(ctx context.Context) (string, error) {
 
 // abandonAll ends every try, and saves its work to a ref.
 func (r *run) abandonAll(ctx context.Context) error {
-	if err := r.stopAll(); err != nil {
+	if err := r.stopAll(ctx); err != nil {
 		return err
 	}
 	for _, t := range r.graph.tasks {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"zoe/engine/git"
@@ -50,12 +51,19 @@ func (r *run) load(ctx context.Context) error {
 	if r.graph = newGraph(tasks); len(tasks) == 0 {
 		r.setTasks(r.file.Tasks(r.spec.Settings.Parallel))
 	}
+	// This worker's reviewers are no strays: the next step re-attaches to them.
+	reviewers := map[string]work.Attempt{}
 	for _, a := range attempts {
-		r.open[a.ID] = a
+		if r.isReviewer(a) && !r.inherited() {
+			reviewers[a.ID] = a
+		} else {
+			r.open[a.ID] = a
+		}
 	}
 	if err := r.recover(ctx); err != nil {
 		return err
 	}
+	maps.Copy(r.open, reviewers)
 	r.loaded = true
 	return nil
 }
@@ -81,10 +89,10 @@ func (r *run) chooseRemote(ctx context.Context) {
 	}
 	upstream := r.clone.Upstream(ctx)
 	switch forge, err := r.Forges.For(ctx, upstream); {
+	case forge != nil || r.build.Pull != nil: // an open one is not given up for want of a token
+		r.remote, r.wantsPull = upstream, true
 	case err != nil:
 		r.noForge = fmt.Sprintf("No pull request was opened: %v.", err)
-	case forge != nil:
-		r.remote, r.wantsPull = upstream, true
 	case r.build.Origin.Platform == "": // in chat, Gate 2 has said so
 		r.noForge = "The repository is not on GitHub or Gitea, so the branch is the result."
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -17,9 +16,6 @@ import (
 
 // stepFaults is how many failures in a row, each waited out for longer, a forge is allowed.
 const stepFaults = 4
-
-// errOverBudget ends a step that would have started reviewers. A person has been asked.
-var errOverBudget = errors.New("the budget is used up")
 
 func (r *run) pullDir() string { return filepath.Join(r.dir, pullDir) }
 func (r *run) stepNow()        { r.nextStep = time.Time{} }
@@ -42,31 +38,16 @@ func (r *run) watchPull(ctx context.Context) {
 // view is a copy of the build that the watcher may keep and change.
 func (r *run) view() pull.View {
 	r.graph.summarize(&r.build)
-	view := pull.View{Spec: r.spec, Remote: r.remote, BaseBranch: r.build.BaseBranch, Clone: r.clone, Dir: r.pullDir(), Admit: r.admitReviewers}
+	view := pull.View{
+		Spec: r.spec, Remote: r.remote, BaseBranch: r.build.BaseBranch, Clone: r.clone, Dir: r.pullDir(),
+		Admit: r.admitReviewers, Record: r.beginReviewer,
+	}
 	data, _ := json.Marshal(r.build) // stored types always encode
 	_ = json.Unmarshal(data, &view.Build)
 	for _, t := range r.graph.tasks {
 		view.Tasks = append(view.Tasks, t.Task)
 	}
 	return view
-}
-
-// admitReviewers holds reviewers to the budgets and to the limit on agents, as any other run is.
-func (r *run) admitReviewers(ctx context.Context, n int) (done func(), err error) {
-	r.locked(func() {
-		var hold *work.Hold
-		if hold, err = r.overBudget(ctx); hold != nil {
-			r.hold(work.NeedsYou, *hold)
-			err = errOverBudget
-		}
-		r.setState(work.InReview, fmt.Sprintf("PR %d: being reviewed", r.build.Pull.Number))
-	})
-	r.handle.poke()
-	if err != nil {
-		return nil, err
-	}
-	seats := int64(min(n, r.Config.Limits.MaxAgents))
-	return func() { r.agents.Release(seats) }, r.agents.Acquire(ctx, seats)
 }
 
 // step lets the watcher act once, and stores its outcome in one transaction.
@@ -102,6 +83,12 @@ func (r *run) step(ctx context.Context, view pull.View) (err error) {
 		r.build.Pushed = head
 		r.setState(work.Running, "")
 	}
+	if outcome.State.Ended() {
+		// No later load would count them.
+		if err := r.stopReviewers(ctx); err != nil {
+			return err
+		}
+	}
 	if r.unsaved.by.IsZero() {
 		return nil
 	}
@@ -114,10 +101,7 @@ func (r *run) take(outcome pull.Outcome) {
 		r.saveWithin(0)
 	}
 	r.setState(outcome.State, outcome.Note)
-	for _, a := range outcome.Attempts {
-		r.record(a)
-		r.build.Iterations++
-	}
+	r.endReviewers(outcome.Attempts)
 	for _, event := range outcome.Events {
 		r.emit(event)
 	}

@@ -110,6 +110,9 @@ func (r *run) loop(ctx context.Context) error {
 		if r.fault != nil {
 			return r.fault
 		}
+		if err := r.dropOvertakenReview(ctx); err != nil {
+			return err
+		}
 		rest, err := r.decide(ctx)
 		if err != nil {
 			return err
@@ -218,14 +221,14 @@ func (r *run) haltAll() {
 	r.halt(names...)
 }
 
-// tick counts the time during which tasks or checks run. Waiting is free.
+// tick counts the time during which tasks, checks or reviewers run. Waiting is free.
 func (r *run) tick() {
 	now := time.Now()
 	if !r.ticked.IsZero() {
 		r.build.Elapsed += now.Sub(r.ticked)
 	}
 	r.ticked = time.Time{}
-	if len(r.busy) > 0 && r.busy[watching] == nil {
+	if len(r.busy) > 0 && (r.busy[watching] == nil || len(r.open) > 0) {
 		r.ticked = now
 	}
 }

@@ -30,6 +30,9 @@ type Pull struct {
 	// MergeTried is the base commit of the last merge task.
 	MergeTried string `json:"mergeTried,omitempty"`
 
+	// Leftover is the merged head, if an outage kept Zoe from deleting the branch.
+	Leftover string `json:"leftover,omitempty"`
+
 	// Heard holds the ids of the comments that have been dealt with.
 	Heard []string `json:"heard,omitempty"`
 

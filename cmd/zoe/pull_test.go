@@ -46,6 +46,12 @@ func onGitHub(t *testing.T, z *zoetest.Zoe) *githubtest.Server {
 	return hub
 }
 
+func alwaysGreen(hub *githubtest.Server) {
+	hub.Set(func(s *githubtest.Settings) {
+		s.CI = func(string) []githubtest.Job { return []githubtest.Job{{Name: "unit", Result: "success"}} }
+	})
+}
+
 // pullRoom is a Slack room on that repository, where ana may merge and bob may not.
 func pullRoom(t *testing.T) (*room, *githubtest.Server) {
 	t.Parallel()
@@ -273,4 +279,46 @@ func TestAMergeOutlivesAShutdownAndAnOutage(t *testing.T) {
 	r.restart()
 	wantAll(t, r.Await("not confirmed", chattest.InThread(root)).Text, "502")
 	r.Await("was merged", chattest.InThread(root))
+}
+
+func TestCleanupDeletesABranchThatAnOutageLeft(t *testing.T) {
+	s, hub := pullShop(t, climber)
+	alwaysGreen(hub)
+	s.Expect(0, "build", "--pr", "--no-review")
+	hub.Merge(1)
+	hub.Set(func(s *githubtest.Settings) {
+		s.After = func(call githubtest.Call) bool {
+			if call.Route == "GET /pulls/{number}" {
+				hub.Set(func(s *githubtest.Settings) { s.Outage, s.After = 1, nil })
+			}
+			return true
+		}
+	})
+	s.Start("serve")
+	s.waitForState(work.Merged)
+	branch := s.status().Branch
+	s.wantText(s.Expect(0, "cleanup", "--dry-run").Stdout, "merged branch "+branch)
+	if hub.Head(branch) == "" {
+		t.Fatal("the branch went before the clean-up")
+	}
+	s.Expect(0, "cleanup")
+	if hub.Head(branch) != "" {
+		t.Error("the branch is still there")
+	}
+	s.wantText(s.Expect(0, "cleanup").Stdout, "Nothing to remove")
+}
+
+func TestAMissingTokenDoesNotEndAnOpenPullRequest(t *testing.T) {
+	s, hub := pullShop(t, climber)
+	alwaysGreen(hub)
+	s.Expect(0, "build", "--pr", "--no-review")
+	s.Setenv("GITHUB_TOKEN", "")
+	service := s.Start("serve")
+	s.waitForState(work.Blocked)
+	s.wantText(s.status().Note, "set GITHUB_TOKEN")
+	service.Kill()
+	s.Setenv("GITHUB_TOKEN", githubtest.Token)
+	s.Start("serve")
+	s.Expect(0, "retry")
+	s.waitForState(work.Ready)
 }

@@ -1,11 +1,13 @@
 package main_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"zoe/internal/chattest"
 	"zoe/internal/zoetest"
+	"zoe/work"
 )
 
 func TestReviewOfAnyonesChanges(t *testing.T) {
@@ -77,4 +79,41 @@ func TestAReviewThatIsCutShortLeavesNothingBehind(t *testing.T) {
 	s.Expect(0, "cancel", s.status().ID)
 	build.Wait()
 	s.wantTidy()
+}
+
+func TestReviewersAreCountedOnceHoweverTheyEnd(t *testing.T) {
+	s, hub := pullShop(t, climber)
+	alwaysGreen(hub)
+	s.Configure("agents: {standin: {disabled: true}}")
+	// Every answer costs $0.75. A reviewer's first is refused, and its second waits.
+	s.claude(fmt.Sprintf(`if [ -z "$ZOE_REQUEST" ]; then %[2]s; %[3]s; exit; fi
+		cd %[1]s; if mkdir asked 2>/dev/null; then %[3]s; exit; fi
+		rmdir asked; echo claude waiting >>runs; until [ -e go ]; do sleep 0.02; done
+		echo '{"type":"result","subtype":"success","result":"{\"findings\":[]}","total_cost_usd":0.75}'`, s.Shared, writesItsFile, claudeDone))
+	wantSpent := func(runs int, usd float64) {
+		t.Helper()
+		if b := s.status(); b.Iterations != runs || b.Usage.USD != usd {
+			t.Errorf("got %d runs for $%.2f, want %d for $%.2f", b.Iterations, b.Usage.USD, runs, usd)
+		}
+	}
+	service := s.Start("serve")
+	s.WaitFor("the service", func() bool { return strings.Contains(service.Stderr(), "Zoe is running") })
+	s.Expect(0, "build", "--pr", "--detach", "--max-iterations", "5")
+	s.WaitForRun("waiting", 1)
+	s.wantText(s.Expect(0, "logs").Stdout, "review")
+	s.Expect(0, "pause")
+	wantSpent(2, 1.5)
+
+	s.Expect(0, "resume")
+	s.WaitForRun("waiting", 2)
+	s.Expect(0, "change", "greet in French too")
+	s.WaitForRun("waiting", 3)
+	wantSpent(5, 3)
+
+	// The last run that the budget allows outlives a restart.
+	service.Kill()
+	s.Start("serve")
+	s.Release("go")
+	s.waitForState(work.Ready)
+	wantSpent(5, 4.5)
 }

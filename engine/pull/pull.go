@@ -51,6 +51,8 @@ type View struct {
 	// Admit, if set, is asked before reviewers run. Its error ends the step, and otherwise done is
 	// called once they have.
 	Admit func(ctx context.Context, reviewers int) (done func(), err error)
+	// Record, if set, is given each reviewer's run before it starts, or is re-attached.
+	Record func(context.Context, work.Attempt) error
 }
 
 // Outcome is the result of a step. Storing it in one transaction makes each notice happen once: a

@@ -63,11 +63,16 @@ func (s *step) runReview(ctx context.Context, diff *review.Diff) error {
 		}
 		defer done()
 	}
+	var record func(work.Attempt) error
+	if s.Record != nil {
+		record = func(a work.Attempt) error { return s.Record(ctx, a) }
+	}
 	last := s.pull.Review
 	name := fmt.Sprintf("%.12s-%d", s.head, last.Round+1)
 	report, err := review.Run(ctx, s.Runner, review.Job{
 		Dir: filepath.Join(s.Dir, "review-"+name), Tree: ReviewTree(s.Dir), Clone: s.Clone, Diff: diff, Agents: s.Spec.Settings.Reviewers,
 		Intent: s.Spec.PRD, Tasks: s.Tasks, Earlier: last.Blocking, Stall: s.Spec.Settings.Stall, Timeout: s.Spec.Settings.TaskTimeout,
+		Record: record,
 	})
 	if err != nil {
 		return err
@@ -81,11 +86,7 @@ func (s *step) runReview(ctx context.Context, diff *review.Diff) error {
 	if last.FixTried {
 		s.pull.Fixed += max(0, len(last.Blocking)-len(next.Blocking))
 	}
-	s.pull.Review, s.out.Wait = next, 0
-	for _, a := range report.Attempts {
-		a.Build = s.Build.ID
-		s.out.Attempts = append(s.out.Attempts, a)
-	}
+	s.pull.Review, s.out.Attempts, s.out.Wait = next, report.Attempts, 0
 	s.note("reviewed")
 	s.emit(work.Event{Kind: work.Reviewed, Text: report.Summary(), File: report.File()})
 	return nil

@@ -3,14 +3,12 @@ package pull
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"zoe/engine/forge"
-	"zoe/engine/git"
 	"zoe/work"
 )
 
@@ -152,18 +150,7 @@ func (s *step) end(ctx context.Context) {
 	}
 	s.out.State = work.Merged
 	s.note("merged into %s", s.pr.Base)
-	text := fmt.Sprintf("PR %d was merged into %s.", s.pull.Number, s.pr.Base)
-	actual, err := s.Clone.Fetch(ctx, s.Remote, "refs/heads/"+s.Build.Branch)
-	switch {
-	case err != nil:
-	case actual != s.pr.Head:
-		text += fmt.Sprintf(" The branch %s has later commits, which were not, so it is kept.", s.Build.Branch)
-	case strings.HasPrefix(s.Build.Branch, "zoe/"): // one that a person named is theirs to delete
-		err = s.forge.DeleteBranch(ctx, s.Build.Branch)
-	}
-	if err != nil && !errors.Is(err, git.ErrNoRef) {
-		s.Log.WithField("build", s.Build.ID).WithError(err).Warn("the merged branch is left on the forge")
-	}
+	text := fmt.Sprintf("PR %d was merged into %s.", s.pull.Number, s.pr.Base) + s.deleteBranch(ctx)
 	s.emit(work.Event{Kind: work.PRMerged, Commit: s.pr.Head, Text: text})
 }
 

@@ -102,6 +102,33 @@ func Run(ctx context.Context, runner *agent.Runner, job Job) (*Report, error) {
 	return report, Discard(job.Clone, job.Tree)
 }
 
+// Stop ends a run that was given to Job.Record, and returns it with its outcome and all that it spent.
+func Stop(ctx context.Context, runner *agent.Runner, a work.Attempt) (work.Attempt, error) {
+	if err := attempt.Stop(a.Dir); err != nil {
+		return a, err
+	}
+	a.Outcome, a.Ended = string(agent.Stopped), time.Now()
+	dirs := []string{a.Dir}
+	asksAgain, _ := os.ReadDir(a.Dir) // there is no directory if it never started
+	for _, entry := range asksAgain {
+		dirs = append(dirs, filepath.Join(a.Dir, entry.Name()))
+	}
+	for _, dir := range dirs {
+		if !attempt.Started(dir) {
+			continue
+		}
+		result, err := runner.Run(ctx, agent.Job{Dir: dir})
+		if err != nil {
+			return a, err
+		}
+		a.Outcome, a.Usage, a.Tail = "ok", a.Usage.Add(result.Usage), result.Tail
+		if result.Failure != nil {
+			a.Outcome = string(result.Failure.Kind)
+		}
+	}
+	return a, nil
+}
+
 // Discard removes a job's checkout, if there is one. A review that is cut short leaves it behind.
 func Discard(clone *git.Clone, tree string) error {
 	if err := os.RemoveAll(preparedFile(Job{Tree: tree})); err != nil {
