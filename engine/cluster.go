@@ -71,6 +71,13 @@ func (e *Engine) pokeAll() (driven int) {
 	return len(e.runs)
 }
 
+// AtWork counts the builds that take up this worker's capacity.
+func (e *Engine) AtWork() int {
+	e.runsMu.Lock()
+	defer e.runsMu.Unlock()
+	return e.working()
+}
+
 // sweep offers the builds of silent workers to the others, and makes up for any lost wake-up.
 func (e *Engine) sweep(ctx context.Context) error {
 	defer e.Store.WakeAll()

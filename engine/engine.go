@@ -214,14 +214,18 @@ func (e *Engine) suits(spec work.Spec) bool {
 func (e *Engine) admit(h *handle) bool {
 	e.runsMu.Lock()
 	defer e.runsMu.Unlock()
-	working := 0
-	for _, other := range e.runs {
-		if other.working {
-			working++
+	h.working = h.working || e.working() < e.Config.Limits.MaxBuilds
+	return h.working
+}
+
+// working counts the builds that have a share. The caller holds runsMu.
+func (e *Engine) working() (n int) {
+	for _, h := range e.runs {
+		if h.working {
+			n++
 		}
 	}
-	h.working = h.working || working < e.Config.Limits.MaxBuilds
-	return h.working
+	return n
 }
 
 // dismiss frees the share of a build that is only being watched.

@@ -63,7 +63,7 @@ func (i Inspector) Diff(ctx context.Context, build, task string) (string, error)
 	if err != nil {
 		return "", err
 	}
-	from, to := b.Base, b.Tip
+	from, to, landed := b.Base, b.Tip, true
 	if task != "" {
 		tasks, err := i.Store.Tasks(ctx, build)
 		if err != nil {
@@ -74,7 +74,7 @@ func (i Inspector) Diff(ctx context.Context, build, task string) (string, error)
 			return "", fmt.Errorf("build %s has no task %s", build, task)
 		}
 		to = cmp.Or(tasks[n].Commit, tasks[n].Tries.Work)
-		from = to + "^"
+		from, landed = to+"^", tasks[n].Commit != ""
 	}
 	if to == "" {
 		return "", nil
@@ -84,13 +84,17 @@ func (i Inspector) Diff(ctx context.Context, build, task string) (string, error)
 		return "", err
 	}
 	if _, err := clone.Resolve(ctx, to); errors.Is(err, git.ErrNoRef) {
-		// Another machine built it.
-		remote := b.Repo
-		if b.Pull != nil {
-			remote = clone.Upstream(ctx)
+		if !landed {
+			return "", fmt.Errorf("the change stays on worker %s until it lands", b.Worker)
 		}
-		if _, err := clone.Fetch(ctx, remote, "refs/heads/"+b.Branch); err != nil {
+		if err := fetchLanded(ctx, clone, b, to); err != nil {
 			return "", err
+		}
+	}
+	if task == "" && b.Pull != nil && b.Pull.MergeTried != "" {
+		// What came from the base is not the build's work.
+		if fork, err := clone.MergeBase(ctx, b.Pull.MergeTried, to); err == nil {
+			from = fork
 		}
 	}
 	patch, cut, err := clone.Diff(ctx, from, to, maxDiffBytes)
@@ -98,6 +102,26 @@ func (i Inspector) Diff(ctx context.Context, build, task string) (string, error)
 		patch += fmt.Sprintf("\n[Cut at %d KB. The rest is on %s.]\n", maxDiffBytes>>10, b.Branch)
 	}
 	return i.Redactor.String(patch), err
+}
+
+// fetchLanded brings a commit that another machine landed from wherever the build delivers: its
+// repository, that repository's forge or, once the branch is deleted, its pull request.
+func fetchLanded(ctx context.Context, clone *git.Clone, b work.Build, commit string) error {
+	upstream, branch := clone.Upstream(ctx), "refs/heads/"+b.Branch
+	places := [][2]string{{b.Repo, branch}, {upstream, branch}}
+	if b.Pull != nil {
+		places = append(places, [2]string{upstream, fmt.Sprintf("refs/pull/%d/head", b.Pull.Number)})
+	}
+	var failed error
+	for _, place := range slices.Compact(places) {
+		if _, err := clone.Fetch(ctx, place[0], place[1]); err != nil && !errors.Is(err, git.ErrNoRef) {
+			failed = err
+		}
+		if _, err := clone.Resolve(ctx, commit); err == nil {
+			return nil
+		}
+	}
+	return cmp.Or(failed, fmt.Errorf("commit %.7s is no longer on %s; worker %s has it", commit, b.Branch, b.Worker))
 }
 
 // ShowDiff serves the request of that name.

@@ -29,7 +29,7 @@ type Options struct {
 	Store    *store.Store
 	Redactor *redact.Redactor
 	Log      *logrus.Entry
-	// Ready reports whether chat is connected.
+	// Ready reports whether chat is connected or, for a worker, whether it takes builds.
 	Ready func() bool
 	// LogTail returns the end of a run's log, and WriteLog streams all of it.
 	LogTail  func(run work.Attempt, maxBytes int) string
@@ -40,25 +40,33 @@ type Options struct {
 
 // Server is the dashboard.
 type Server struct {
-	opts    Options
-	token   string
+	opts  Options
+	token string
+	// unready is what it means when Ready reports false.
+	unready string
 	handler http.Handler
 }
 
 // New makes the dashboard, and its token if there is none yet.
 func New(opts Options) (*Server, error) {
+	s, err := newServer(opts, "chat is not connected")
+	if err == nil {
+		s.handler = s.guard(s.routes())
+	}
+	return s, err
+}
+
+func newServer(opts Options, unready string) (*Server, error) {
 	token, err := Token(opts.Config)
 	if err != nil {
 		return nil, err
 	}
 	opts.Redactor.Add(token)
-	s := &Server{opts: opts, token: token}
-	s.handler = s.guard(s.routes())
-	return s, nil
+	return &Server{opts: opts, token: token, unready: unready}, nil
 }
 
 func (s *Server) routes() http.Handler {
-	metrics := sync.OnceValue(s.metrics)
+	metrics := sync.OnceValue(func() http.Handler { return metricsOf(storeCollector{s}) })
 	private := http.NewServeMux()
 	private.Handle("GET /{$}", s.page("builds", s.builds))
 	private.Handle("GET /builds/{build}", s.page("tasks", s.tasks))
@@ -75,9 +83,7 @@ func (s *Server) routes() http.Handler {
 	private.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) { metrics().ServeHTTP(w, r) })
 	private.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) { s.fail(w, r, store.ErrNotFound) })
 
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", s.readyz)
+	mux := s.health()
 	mux.Handle("GET /static/{file}", http.FileServerFS(files))
 	mux.Handle("/", s.authenticate(private))
 	return mux
@@ -105,6 +111,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
+func (s *Server) health() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", s.readyz)
+	return mux
+}
+
 func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 	defer cancel()
@@ -112,7 +125,7 @@ func (s *Server) readyz(w http.ResponseWriter, r *http.Request) {
 	case s.opts.Store.Ping(ctx) != nil:
 		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
 	case !s.opts.Ready():
-		http.Error(w, "chat is not connected", http.StatusServiceUnavailable)
+		http.Error(w, s.unready, http.StatusServiceUnavailable)
 	default:
 		fmt.Fprintln(w, "ready")
 	}

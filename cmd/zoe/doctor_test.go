@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -67,6 +68,14 @@ func TestDoctorNamesEachFaultAndItsFix(t *testing.T) {
 		"no agent":         {func(s *shop) { s.Configure("agents: {standin: {disabled: true}}") }, []string{`fault Agents: .* -> install one`}},
 		"missing agent":    {func(s *shop) { s.Setenv("ZOE_AGENT", "gemini") }, []string{`fault Agent gemini: .*not on PATH -> install it`}},
 		"wrong repository": {func(s *shop) { s.Setenv("ZOE_REPO", s.Home) }, []string{`fault Repository home: .* -> correct the path`}},
+		"missing base": {func(s *shop) {
+			s.repo.Git("branch", "release")
+			s.Setenv("ZOE_REPO", "")
+			s.Configure(fmt.Sprintf("repos: [{name: a, source: %[1]q, base: release}, {name: b, source: %[1]q, base: relaese}]", s.repo.Path))
+		}, []string{`ok Repository a: .*base release`, `fault Repository b: .*no branch relaese -> .*zoe.yaml`}},
+		"login in the origin": {func(s *shop) {
+			s.repo.Git("remote", "add", "origin", strings.Replace(githubtest.New(s.t, map[string]string{"README.md": "hello"}).Remote(), "//", "//ana:expired@", 1))
+		}, []string{"fault Repository [^@\n]*`git ls-remote http://127[^@\n]*\n"}},
 		"damaged database": {func(s *shop) {
 			s.Setenv("ZOE_HOME", s.Shared)
 			s.putFile(s.Shared, "zoe.db", strings.Repeat("not a database ", 100))

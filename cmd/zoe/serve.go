@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"zoe/bot"
+	"zoe/engine"
 	"zoe/internal/await"
 	"zoe/internal/resident"
 	"zoe/store"
@@ -27,6 +28,7 @@ func serveCommand(a *app) *cobra.Command {
 
 func workerCommand(a *app) *cobra.Command {
 	var capacity int
+	var address string
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Run builds only, beside other machines that share ZOE_DATABASE_URL",
@@ -40,10 +42,19 @@ func workerCommand(a *app) *cobra.Command {
 			} else if capacity > 0 {
 				a.cfg.Limits.MaxBuilds = capacity
 			}
-			return a.service(cmd.Context(), true)
+			e := a.engine()
+			if address == "" {
+				return a.service(cmd.Context(), e, true)
+			}
+			health, err := a.workerHealth(address, e, func() bool { return cmd.Context().Err() == nil })
+			if err != nil {
+				return err
+			}
+			return a.service(cmd.Context(), e, true, health)
 		},
 	}
 	cmd.Flags().IntVar(&capacity, "capacity", 0, "builds at once (default limits.max_builds)")
+	cmd.Flags().StringVar(&address, "http", "", "serve /healthz, /readyz and /metrics at this host:port")
 	return cmd
 }
 
@@ -73,14 +84,14 @@ func (a *app) serve(ctx context.Context) error {
 		}
 		return len(adapters) == 0 || a.store.Shared() // nothing to connect, or standing by
 	}
-	return a.service(ctx, false,
+	return a.service(ctx, a.engine(), false,
 		func(ctx context.Context) error { return a.lead(ctx, talk) },
 		func(ctx context.Context) error { return a.runWeb(ctx, ready) })
 }
 
 // service runs builds and the other duties until a signal. With drain, a worker that shares its
 // database first lets its running tasks land; otherwise agents run on, to be re-attached.
-func (a *app) service(ctx context.Context, drain bool, duties ...duty) error {
+func (a *app) service(ctx context.Context, e *engine.Engine, drain bool, duties ...duty) error {
 	a.logFrom(logrus.InfoLevel)
 	lock := a.lockFile(serviceLock)
 	// `zoe build --detach` takes the lock for an instant, to see whether a service runs.
@@ -94,7 +105,6 @@ func (a *app) service(ctx context.Context, drain bool, duties ...duty) error {
 	}
 	defer lock.Unlock() //nolint:errcheck // the lock goes with the process anyway
 
-	e := a.engine()
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"zoe/bot/web"
+	"zoe/engine"
 	"zoe/internal/await"
 )
 
@@ -71,4 +72,21 @@ func (a *app) serveWeb(ctx context.Context, ready func() bool) error {
 	}
 	a.log.WithField("address", listener.Addr()).Info("the dashboard is up; `zoe dashboard` prints a link that signs you in")
 	return server.Serve(ctx, listener)
+}
+
+// workerHealth takes a port for a worker's health checks and metrics, and returns the duty that
+// serves them. It is not ZOE_HTTP_ADDR, which a service on the same machine needs.
+func (a *app) workerHealth(address string, e *engine.Engine, ready func() bool) (duty, error) {
+	server, err := web.NewWorker(web.Options{Config: a.cfg, Store: a.store, Redactor: a.redactor, Log: a.log, Ready: ready}, e.AtWork)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, badInputf("--http needs a free host:port, as in 127.0.0.1:8421: %v", err)
+	}
+	return func(ctx context.Context) error {
+		a.log.WithField("address", listener.Addr()).Info("serving health checks and metrics")
+		return server.Serve(ctx, listener)
+	}, nil
 }

@@ -15,24 +15,23 @@ import (
 // serveDashboard starts the service on a free port, and returns the link that signs in.
 func serveDashboard(z *zoetest.Zoe) string {
 	z.Setenv("ZOE_HTTP_ADDR", "127.0.0.1:0")
-	service := z.Start("serve")
-	var address []string
-	z.WaitFor("the dashboard", func() bool {
-		address = regexp.MustCompile(`address="(.*?)"`).FindStringSubmatch(service.Stderr())
-		return address != nil
-	})
-	z.Setenv("ZOE_HTTP_ADDR", address[1])
+	z.Setenv("ZOE_HTTP_ADDR", listensOn(z, z.Start("serve")))
 	return strings.TrimSpace(z.Expect(0, "dashboard").Stdout)
 }
 
-func TestDashboardShowsABuildsDiffAndLog(t *testing.T) {
-	s := newShop(t, "echo 'at work on the till'; "+writesItsFile, "T1 Mend the till")
-	link := serveDashboard(s.Zoe)
-	s.Expect(0, "build")
+func listensOn(z *zoetest.Zoe, service *zoetest.Process) string {
+	var address []string
+	z.WaitFor("the port", func() bool {
+		address = regexp.MustCompile(`address="(.*?)"`).FindStringSubmatch(service.Stderr())
+		return address != nil
+	})
+	return address[1]
+}
 
+// visitor returns a function that reads a page, and keeps cookies as a browser would.
+func visitor(t *testing.T) func(address string) string {
 	jar, _ := cookiejar.New(nil) // it fails only for bad options
-	root, _, _ := strings.Cut(link, "?")
-	get := func(address string) string {
+	return func(address string) string {
 		t.Helper()
 		response, err := (&http.Client{Jar: jar}).Get(address)
 		if err != nil {
@@ -40,8 +39,17 @@ func TestDashboardShowsABuildsDiffAndLog(t *testing.T) {
 		}
 		defer response.Body.Close()
 		body, _ := io.ReadAll(response.Body)
-		return string(body)
+		return response.Status + "\n" + string(body)
 	}
+}
+
+func TestDashboardShowsABuildsDiffAndLog(t *testing.T) {
+	s := newShop(t, "echo 'at work on the till'; "+writesItsFile, "T1 Mend the till")
+	link := serveDashboard(s.Zoe)
+	s.Expect(0, "build")
+
+	root, _, _ := strings.Cut(link, "?")
+	get := visitor(t)
 	s.wantText(get(root), "Sign in")
 	s.wantText(get(link), "Shop", "finished")
 	s.wantText(get(root+"readyz"), "ready")
