@@ -146,6 +146,9 @@ func (r *run) openRepository(ctx context.Context) error {
 		r.locked(func() { r.build.Base, r.build.BaseBranch = b.Base, b.BaseBranch })
 	}
 	if !r.hasTip {
+		if ended, err := r.endedMeanwhile(ctx); ended || err != nil {
+			return err
+		}
 		if err := r.findTip(ctx, b); err != nil {
 			return err
 		}

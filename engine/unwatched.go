@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"zoe/engine/pull"
 	"zoe/internal/await"
 	"zoe/store"
 	"zoe/work"
@@ -59,4 +60,22 @@ func (r *run) conclude(ctx context.Context) (string, error) {
 	}
 	r.take(outcome)
 	return "", nil
+}
+
+// endedMeanwhile ends a build whose pull request ended before this worker took it over. Its branch
+// may be gone by now, which would pass for a build that has landed nothing.
+func (r *run) endedMeanwhile(ctx context.Context) (bool, error) {
+	var view pull.View
+	r.locked(func() { view = r.view() })
+	if !r.wantsPull || view.Build.Pull == nil || view.Build.Pull.Number == 0 {
+		return false, nil
+	}
+	outcome, err := r.watcher.End(ctx, view)
+	if err != nil || !outcome.State.Ended() {
+		return false, err
+	}
+	return true, r.update(ctx, func() {
+		r.build.Holds = nil
+		r.take(outcome)
+	})
 }

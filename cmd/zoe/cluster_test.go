@@ -164,3 +164,24 @@ func TestRealMigrateKeepsARunningBuild(t *testing.T) {
 	s.wantLanded("T1")
 	s.wantRuns("T1", 1)
 }
+
+func TestRealTakeoverOfAMergedBuildRedoesNothing(t *testing.T) {
+	s, hub := pullShop(t, climber)
+	alwaysGreen(hub)
+	c := cluster{s, pgtest.Start(t)}
+	c.Setenv("ZOE_DATABASE_URL", c.database.Database())
+	leaving := c.on("leaving", "worker")
+	c.Expect(0, "build", "--pr", "--no-review")
+	leaving.Signal(syscall.SIGTERM)
+	leaving.Wait()
+	branch := c.status().Branch
+	hub.Merge(1)
+	hub.Git("branch", "-D", branch)
+
+	c.on("next", "worker")
+	c.waitForState(work.Merged)
+	c.wantRuns("T1", 1)
+	if b := c.status(); b.Landed != 1 || hub.Head(branch) != "" {
+		t.Errorf("the branch is at %q, and the build is %+v", hub.Head(branch), b)
+	}
+}

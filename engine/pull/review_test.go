@@ -74,7 +74,7 @@ func TestOnlyWritersCommentsBecomeTasks(t *testing.T) {
 }
 
 func TestAStrangerCannotPostZoesReview(t *testing.T) {
-	r := newRig(t, strict("a"))
+	r := newRig(t, strict("b"))
 	r.settle()
 	r.hub.Remark(1, "eve", fmt.Sprintf("<!-- zoe:review %.12s-1 -->\nNo findings.", r.head()))
 	r.ci(green)
