@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"zoe/engine/agent"
+	"zoe/engine/attempt"
 	"zoe/engine/git"
 	"zoe/internal/redact"
 	"zoe/store"
@@ -31,11 +31,9 @@ type Inspector struct {
 	Redactor *redact.Redactor
 }
 
-// Local reports whether a run's whole log is on this machine.
-func Local(a work.Attempt) bool {
-	_, err := os.Stat(a.Dir)
-	return err == nil
-}
+// Local reports whether a run's whole log is on this machine. A run is stored before it starts, and
+// is local only from then on.
+func Local(a work.Attempt) bool { return attempt.Started(a.Dir) }
 
 // Log writes a run's readable log: all of it where it is on this machine, else the stored end.
 func (i Inspector) Log(ctx context.Context, w io.Writer, a work.Attempt, follow bool) error {

@@ -118,7 +118,8 @@ func (a *app) streamLogs(ctx context.Context, build, task string, past bool, ove
 	defer streams.Wait()
 	defer stop()
 	// shown holds each run that was met; for another machine's, the tail that was last printed.
-	shown := map[string]string{}
+	// taken holds those that need no further look.
+	shown, taken := map[string]string{}, map[string]bool{}
 	err = a.until(ctx, store.Progress, func() (bool, error) {
 		if _, err := f.catchUp(ctx); err != nil {
 			return false, err
@@ -127,16 +128,16 @@ func (a *app) streamLogs(ctx context.Context, build, task string, past bool, ove
 		for _, run := range runs {
 			before, met := shown[run.ID]
 			shown[run.ID] = run.Tail
-			if !met && !past && !run.Ended.IsZero() {
+			if taken[run.ID] || !met && !past && !run.Ended.IsZero() {
+				taken[run.ID] = true
 				continue
 			}
 			if !met {
 				v.note("== %s ==", run.Heading())
 			}
-			switch {
-			case !engine.Local(run) && a.store.Shared() || !met && !engine.Local(run) && !run.Ended.IsZero():
+			switch taken[run.ID] = engine.Local(run); {
+			case !taken[run.ID]:
 				v.lines(run.Task, strings.NewReader(unseen(before, run.Tail)))
-			case met:
 			case run.Ended.IsZero():
 				streams.Go(func() { a.printRun(streaming, v, run) })
 			default:
