@@ -49,7 +49,7 @@ func Parse(text string) Command {
 		return Command{Name: word}
 	}
 	if head, rest := cutAt(text, isColon); head != text {
-		if word := answerWord(head); word == wordChanges || word == wordOther {
+		if word := answerWord(head); word == wordChanges || word == wordOther || word == wordReject {
 			return Command{Name: word, Args: rest}
 		}
 	}
@@ -89,6 +89,8 @@ func answerWord(text string) string {
 		return wordBack
 	case "use all recommendations":
 		return wordRecommended
+	case "stop":
+		return "pause"
 	}
 	return ""
 }

@@ -18,8 +18,10 @@ func (m Message) apply(t *turn) {
 	c, awaited := m.command(), t.awaiting(m.Person)
 	// A word that could start a sentence is a command only when no sentence is awaited.
 	sentence := c.Name == "" && c.Picks == nil || c.opens() || c.Args != "" && (c.Name == "review" || c.Name == "steer" || c.Name == "answer")
-	// Before there is a build, "split T2" can only be what should change.
-	sentence = sentence || awaited != nil && t.Phase != Building && c.Args != "" && m.Named == nil && t.offering(c) == nil
+	// Before there is a build, "split T2" or "retry" can only be the text that was asked for.
+	if awaited != nil && t.Phase != Building && m.Named == nil && t.offering(c) == nil {
+		sentence = sentence || c.Args != "" || c.controls() && c.Name != wordCancel
+	}
 	switch {
 	case !m.Addressed && (t.refusal(toRead) != "" || t.Phase == Ended && len(t.Prompts) == 0):
 	case len(m.Text) > maxMessageBytes:

@@ -181,6 +181,11 @@ func (t *turn) settle(p *prompt, outcome string) {
 		}
 		t.post(Post{To: to, Slot: p.slot(i), Mode: Rewrite, Message: chat.Message{Text: p.text(to, outcome)}})
 	}
+	for _, key := range p.Awaiting {
+		if _, id, _ := strings.Cut(key, ":"); key != t.from.Key() {
+			t.post(Post{To: t.home(), Message: chat.Message{Mention: id, Text: "That has been settled meanwhile, so your next message is no longer its answer."}})
+		}
+	}
 }
 
 func (t *turn) close(p *prompt, outcome string) {

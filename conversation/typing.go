@@ -55,6 +55,7 @@ func keyword(text string) string {
 // isCourtesy reports whether text only greets, thanks or agrees, and so asks for nothing to be built.
 func isCourtesy(text string) bool {
 	return slices.Contains([]string{
-		"hi", "hello", "hey", "thanks", "thank you", "thx", "ok", "okay", "yes", "no", "great", "nice", "👍", ":+1:", "你好", "谢谢", "好", "好的",
+		"hi", "hello", "hey", "what can you do", "thanks", "thank you", "thx",
+		"ok", "okay", "yes", "no", "great", "nice", "👍", ":+1:", "你好", "谢谢", "好", "好的",
 	}, strings.TrimSuffix(keyword(text), "?"))
 }
