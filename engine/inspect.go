@@ -85,7 +85,7 @@ func (i Inspector) Diff(ctx context.Context, build, task string) (string, error)
 		if !landed {
 			return "", fmt.Errorf("the change stays on worker %s until it lands", b.Worker)
 		}
-		if err := fetchLanded(ctx, clone, b, to); err != nil {
+		if err := clone.FetchLanded(ctx, to, b.Branch, b.PullNumber()); err != nil {
 			return "", err
 		}
 	}
@@ -100,26 +100,6 @@ func (i Inspector) Diff(ctx context.Context, build, task string) (string, error)
 		patch += fmt.Sprintf("\n[Cut at %d KB. The rest is on %s.]\n", maxDiffBytes>>10, b.Branch)
 	}
 	return i.Redactor.String(patch), err
-}
-
-// fetchLanded brings a commit that another machine landed from wherever the build delivers: its
-// repository, that repository's forge or, once the branch is deleted, its pull request.
-func fetchLanded(ctx context.Context, clone *git.Clone, b work.Build, commit string) error {
-	upstream, branch := clone.Upstream(ctx), "refs/heads/"+b.Branch
-	places := [][2]string{{b.Repo, branch}, {upstream, branch}}
-	if b.Pull != nil {
-		places = append(places, [2]string{upstream, fmt.Sprintf("refs/pull/%d/head", b.Pull.Number)})
-	}
-	var failed error
-	for _, place := range slices.Compact(places) {
-		if _, err := clone.Fetch(ctx, place[0], place[1]); err != nil && !errors.Is(err, git.ErrNoRef) {
-			failed = err
-		}
-		if _, err := clone.Resolve(ctx, commit); err == nil {
-			return nil
-		}
-	}
-	return cmp.Or(failed, fmt.Errorf("commit %.7s is no longer on %s; worker %s has it", commit, b.Branch, b.Worker))
 }
 
 // ShowDiff serves the request of that name.

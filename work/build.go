@@ -130,6 +130,14 @@ const (
 	PullRequest Cause = "pull"
 )
 
+// PullNumber is 0 while the build has no pull request.
+func (b Build) PullNumber() int {
+	if b.Pull == nil {
+		return 0
+	}
+	return b.Pull.Number
+}
+
 // Unmet lists the checks that are excused and have yet to pass.
 func (b Build) Unmet() []string {
 	var commands []string

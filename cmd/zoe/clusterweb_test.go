@@ -69,6 +69,9 @@ func TestRealDashboardShowsAnotherMachinesBuild(t *testing.T) {
 	if diff := c.Expect(0, "diff", id).Stdout; !strings.Contains(diff, "b/T1.txt") || strings.Contains(diff, "b/news") {
 		t.Errorf("the build's diff is:\n%s", diff)
 	}
+	if review := c.on("laptop", "review", id).Wait(); review.Code != 0 || !strings.Contains(c.Prompt("review", c.Count("review")), "T1.txt") {
+		t.Errorf("a machine with no clone could not review the build:\n%s", review.Output())
+	}
 	for _, page := range []string{root + "builds/%00%ff", root + "runs/%00%ff", build + "/tasks/%00"} {
 		c.wantText(get(page), "404 Not Found")
 	}

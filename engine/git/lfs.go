@@ -64,7 +64,7 @@ func (l *LFS) Push(ctx context.Context, remote, branch, commit, from string) err
 	cmd := l.command(ctx, remote, "pre-push")
 	cmd.stdin = fmt.Sprintf("refs/heads/%s %s refs/heads/%[1]s %[3]s\n", branch, commit, from)
 	if _, err := cmd.run(ctx); err != nil {
-		return fmt.Errorf("pushing large files to %s: %w", shown(remote), err)
+		return fmt.Errorf("pushing large files to %s: %w", WithoutLogin(remote), err)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -16,8 +17,8 @@ var ErrMoved = errors.New("the branch has moved")
 // IsLocal reports whether a repository is a path on this machine, rather than a URL.
 func IsLocal(source string) bool { return filepath.IsAbs(source) }
 
-// shown leaves out the login that a checkout's origin may hold.
-func shown(remote string) string {
+// WithoutLogin leaves out the login that a checkout's origin may hold.
+func WithoutLogin(remote string) string {
 	scheme, rest, _ := strings.Cut(remote, "://")
 	if at := strings.LastIndexByte(rest, '@'); at >= 0 && strings.HasPrefix(scheme, "http") {
 		return scheme + "://" + rest[at+1:]
@@ -95,7 +96,7 @@ func (c *Clone) fetch(ctx context.Context, remote, ref string, env []string, opt
 		return "", fmt.Errorf("%s: %w", ref, ErrNoRef)
 	}
 	if err != nil {
-		return "", fmt.Errorf("fetching from %s: %w", shown(remote), err)
+		return "", fmt.Errorf("fetching from %s: %w", WithoutLogin(remote), err)
 	}
 	return c.Resolve(ctx, dir+"/head")
 }
@@ -105,7 +106,7 @@ func (c *Clone) fetchAll(ctx context.Context, remote, from, to string) error {
 	c.fetching.Lock()
 	defer c.fetching.Unlock()
 	if _, err := c.remote(ctx, remote, fetchArgs(remote, from, to, "--prune", "--no-tags")...).run(ctx); err != nil {
-		return fmt.Errorf("fetching from %s: %w", shown(remote), err)
+		return fmt.Errorf("fetching from %s: %w", WithoutLogin(remote), err)
 	}
 	return nil
 }
@@ -134,6 +135,32 @@ func (c *Clone) Ensure(ctx context.Context, commit string) error {
 	return err
 }
 
+// FetchLanded brings a commit that another machine landed from wherever it was delivered: the source,
+// its upstream or, once the branch is deleted, the pull request of that number (0 for none).
+func (c *Clone) FetchLanded(ctx context.Context, commit, branch string, pull int) error {
+	upstream := c.Upstream(ctx)
+	places := [][2]string{{c.Source, "refs/heads/" + branch}, {upstream, "refs/heads/" + branch}}
+	if pull != 0 {
+		places = append(places, [2]string{upstream, fmt.Sprintf("refs/pull/%d/head", pull)})
+	}
+	var failed error
+	for _, place := range slices.Compact(places) {
+		if _, err := c.Fetch(ctx, place[0], place[1]); err != nil && !errors.Is(err, ErrNoRef) {
+			failed = err
+		}
+		if _, err := c.Resolve(ctx, commit); err == nil {
+			return nil
+		}
+	}
+	return cmp.Or(failed, fmt.Errorf("commit %.7s is not on %s; only the worker that built it has it", commit, branch))
+}
+
+// HasBranch asks a remote, and fetches nothing.
+func (c *Clone) HasBranch(ctx context.Context, remote, branch string) (bool, error) {
+	out, err := c.remote(ctx, remote, "ls-remote", "--", remote, "refs/heads/"+branch).run(ctx)
+	return out != "", err
+}
+
 // FetchBase freshly fetches a branch from upstream; the default branch when branch is empty.
 func (c *Clone) FetchBase(ctx context.Context, branch string) (name, commit string, err error) {
 	remote := c.Upstream(ctx)
@@ -151,7 +178,7 @@ func (c *Clone) FetchBase(ctx context.Context, branch string) (name, commit stri
 func (c *Clone) DefaultBranch(ctx context.Context, remote string) (string, error) {
 	out, err := c.remote(ctx, remote, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/main", "refs/heads/master").run(ctx)
 	if err != nil {
-		return "", fmt.Errorf("reading %s: %w", shown(remote), err)
+		return "", fmt.Errorf("reading %s: %w", WithoutLogin(remote), err)
 	}
 	var head, usual []string
 	for row := range strings.Lines(out) {
@@ -169,7 +196,7 @@ func (c *Clone) DefaultBranch(ctx context.Context, remote string) (string, error
 		}
 	}
 	if len(candidates) == 0 {
-		return "", fmt.Errorf("%s has no default branch: make a first commit there", shown(remote))
+		return "", fmt.Errorf("%s has no default branch: make a first commit there", WithoutLogin(remote))
 	}
 	return candidates[0], nil
 }
@@ -193,7 +220,7 @@ func (c *Clone) Push(ctx context.Context, remote, branch, commit, expect string)
 	}
 	if _, why, refused := strings.Cut(out, "rejected] "); refused {
 		why, _, _ = strings.Cut(why, "\n")
-		return fmt.Errorf("%s refused %s %s: %w", shown(remote), branch, why, err)
+		return fmt.Errorf("%s refused %s %s: %w", WithoutLogin(remote), branch, why, err)
 	}
-	return fmt.Errorf("pushing %s to %s: %w", branch, shown(remote), err)
+	return fmt.Errorf("pushing %s to %s: %w", branch, WithoutLogin(remote), err)
 }

@@ -45,7 +45,7 @@ func (c *Clone) fetchSubmodules(ctx context.Context, commit, dir string, address
 			continue
 		}
 		// Once it is registered, a build script's `git submodule update --init` has nothing to write.
-		err = errors.Join(err, c.configure(ctx, module+".url", shown(url), module+".active", "true"),
+		err = errors.Join(err, c.configure(ctx, module+".url", WithoutLogin(url), module+".active", "true"),
 			c.fetchSubmodules(ctx, columns[2], at, func() string { return url }))
 	}
 	return err

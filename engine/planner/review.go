@@ -108,8 +108,7 @@ func (p *Planner) brief(ctx context.Context, b work.Build, job *review.Job) (rev
 		return change, err
 	}
 	if _, err = job.Clone.Resolve(ctx, b.Tip); errors.Is(err, git.ErrNoRef) {
-		// Another machine has the build, so only what it has pushed can be read.
-		change.Head, err = job.Clone.Fetch(ctx, job.Clone.Upstream(ctx), "refs/heads/"+b.Branch)
+		err = job.Clone.FetchLanded(ctx, b.Tip, b.Branch, b.PullNumber())
 	}
 	if b.Pull != nil && b.Pull.MergeTried != "" {
 		change.Base = b.Pull.MergeTried // what came from the base is not the build's work

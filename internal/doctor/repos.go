@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/url"
 	"os"
 	"strings"
 
@@ -49,34 +48,18 @@ func (d *Doctor) Repo(ctx context.Context, repo config.Repo) []Finding {
 	findings := fine(subject, repo.Source+", default branch "+branch)
 	if cause, failed := errors.AsType[*git.Error](err); failed {
 		first, _, _ := strings.Cut(strings.TrimPrefix(cause.Stderr, "fatal: "), "\n")
-		findings = fault(subject, first, "correct the path or URL, until `git ls-remote "+withoutLogin(upstream)+"` works without a prompt")
+		findings = fault(subject, first, "correct the path or URL, until `git ls-remote "+git.WithoutLogin(upstream)+"` works without a prompt")
 	} else if err != nil {
 		findings = refusal(subject, err)
 	} else if repo.Base != "" && repo.Base != branch {
 		findings = fine(subject, repo.Source+", base "+repo.Base)
-		if lacksBranch(ctx, clone, repo.Base) {
-			findings = fault(subject, withoutLogin(upstream)+" has no branch "+repo.Base, "push it, or correct this repository's base in zoe.yaml")
+		if has, err := clone.HasBranch(ctx, upstream, repo.Base); err != nil {
+			findings = refusal(subject, err)
+		} else if !has {
+			findings = fault(subject, git.WithoutLogin(upstream)+" has no branch "+repo.Base, "push it, or correct this repository's base in zoe.yaml")
 		}
 	}
 	return append(findings, forgeRights(ctx, forges, "Forge of "+repo.Name, upstream)...)
-}
-
-// lacksBranch does not wait for a large repository to arrive: a missing branch is refused at once.
-func lacksBranch(ctx context.Context, clone *git.Clone, branch string) bool {
-	ctx, cancel := context.WithTimeout(ctx, patience/5)
-	defer cancel()
-	_, _, err := clone.FetchBase(ctx, branch)
-	return errors.Is(err, git.ErrNoRef)
-}
-
-// withoutLogin leaves out the token that a checkout's origin may hold.
-func withoutLogin(remote string) string {
-	u, err := url.Parse(remote)
-	if err != nil || !strings.HasPrefix(u.Scheme, "http") {
-		return remote
-	}
-	u.User = nil
-	return u.String()
 }
 
 func forgeRights(ctx context.Context, forges *forge.Forges, subject, upstream string) []Finding {
