@@ -77,22 +77,41 @@ func BenchmarkChat(b *testing.B) {
 	}
 }
 
-// BenchmarkCrowd sends 1,000 mentions at once. It fails unless each gets its first question once.
-func BenchmarkCrowd(b *testing.B) {
-	const crowd = 1000
-	rooms := newRooms(b, everyPlatform...)
-	rooms[0].z.Agent(zoetest.Agent{})
+const crowd = 1000
+
+// mentionAtOnce returns the platforms, and the crowd's mentions, which take them in turn.
+func mentionAtOnce(b *testing.B, agent zoetest.Agent) (rooms []*room, roots []chattest.Message) {
+	rooms = newRooms(b, everyPlatform...)
+	rooms[0].z.Agent(agent)
 	rooms[0].z.Configure("limits: {requests_per_hour: 10000}")
 	rooms[0].serve()
 	for _, r := range rooms {
 		r.WaitConnected(0)
 	}
-	var roots []chattest.Message
-	took := timings{}
 	for n := range crowd {
 		r := rooms[n%len(rooms)]
 		roots = append(roots, r.Mention(r.ana, r.dev, "spec greet visitors"))
 	}
+	return rooms, roots
+}
+
+// BenchmarkCrowdWhileAgentsThink has agents that wait, as real ones do for their model.
+func BenchmarkCrowdWhileAgentsThink(b *testing.B) {
+	rooms, roots := mentionAtOnce(b, zoetest.Agent{Answers: map[string]string{"interview": "sleep 600"}})
+	took := timings{}
+	for n, root := range roots {
+		r := rooms[n%len(rooms)]
+		acknowledged := string(r.Platform()) + " acknowledged"
+		took[acknowledged] = append(took[acknowledged], r.Await("I am reading", chattest.InThread(root)).At.Sub(root.At))
+	}
+	took.report(b, 100)
+}
+
+// BenchmarkCrowd has agents that answer at once, and so take all the processor time that they can
+// get. It fails unless each mention gets its first question once.
+func BenchmarkCrowd(b *testing.B) {
+	rooms, roots := mentionAtOnce(b, zoetest.Agent{})
+	took := timings{}
 	for n, root := range roots {
 		r := rooms[n%len(rooms)]
 		asked, acknowledged := string(r.Platform())+" asked", string(r.Platform())+" acknowledged"
