@@ -81,12 +81,10 @@ func (s *Server) Refresh() {
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
-	upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}
-	socket, err := upgrader.Upgrade(w, r, nil)
-	if err != nil {
+	socket := s.accept(w, r)
+	if socket == nil {
 		return
 	}
-	s.greet(socket)
 	closed := make(chan struct{})
 	defer close(closed)
 	go ping(socket, closed)
@@ -104,9 +102,15 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (s *Server) greet(socket *websocket.Conn) {
+// accept holds mu from before the handshake, at whose end the client already counts as connected.
+func (s *Server) accept(w http.ResponseWriter, r *http.Request) *websocket.Conn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }}
+	socket, err := upgrader.Upgrade(w, r, nil)
+	if err != nil {
+		return nil
+	}
 	s.drop(s.socket)
 	s.socket = socket
 	_ = socket.WriteJSON(object{"type": "hello", "num_connections": 1})
@@ -117,6 +121,7 @@ func (s *Server) greet(socket *websocket.Conn) {
 		_ = socket.WriteJSON(s.pending[i])
 	}
 	s.SetConnected(true)
+	return socket
 }
 
 // ping keeps the client from taking the connection for dead.
