@@ -114,7 +114,12 @@ func (r *run) answerTask(ctx context.Context, c work.Command, t *task, h work.Ho
 		if strings.TrimSpace(c.Text) == "" {
 			return refuse("Give the answer too, as in: answer use the second option.")
 		}
-		tries.Notes = append(tries.Notes, r.Redactor.String(h.Text+"\nThe answer: "+c.Text))
+		// The next agent has not seen the question, and an answer may be only "B" or "the second".
+		note := h.Text
+		for i, option := range h.Options {
+			note += fmt.Sprintf("\n%c. %s", 'A'+i, option)
+		}
+		tries.Notes = append(tries.Notes, r.Redactor.String(note+"\nThe answer: "+c.Text))
 		text = fmt.Sprintf("%s goes on with that answer.", t.ID)
 	case work.Allow:
 		tries.Allowed, tries.Keep, tries.Mode = append(tries.Allowed, tries.Refusals...), true, work.AsItIs

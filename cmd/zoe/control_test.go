@@ -58,7 +58,7 @@ func TestAQuestionReachesAPersonAndTheAnswerTheAgent(t *testing.T) {
 	s.wantText(s.Expect(1, "wait").Stdout, "Is that really so?")
 	s.Expect(0, "answer", "T1", "yes")
 	s.Expect(0, "wait")
-	s.wantText(s.Prompt("T1", 3), "Which till?", "the red one")
+	s.wantText(s.Prompt("T1", 3), "Which till?", "B. Red", "the red one")
 }
 
 func TestASkippedTaskStaysUntickedAndFailsTheExitStatus(t *testing.T) {
