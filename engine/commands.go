@@ -246,6 +246,13 @@ func (r *run) revise(ctx context.Context, spec work.Spec) (string, error) {
 	if err := r.abandonAll(ctx); err != nil {
 		return "", err
 	}
+	text := "The task file or the settings have changed. What has landed is kept."
+	if spec.Base != r.spec.Base {
+		if err := r.leaveBase(ctx, spec.Base); err != nil {
+			return "", err
+		}
+		text = fmt.Sprintf("No agent had started, so the build moves to the new base, %.7s.", spec.Base)
+	}
 	tasks := file.Tasks(spec.Settings.Parallel)
 	for i, t := range tasks {
 		if old := r.graph.byKey[t.Key]; old != nil && old.Commit != "" {
@@ -273,5 +280,5 @@ func (r *run) revise(ctx context.Context, spec work.Spec) (string, error) {
 	}
 	r.setState(work.Queued, "")
 	r.also(func(ctx context.Context, tx *store.Tx) error { return tx.PutSpec(ctx, r.id, spec) })
-	return "The task file or the settings have changed. What has landed is kept.", nil
+	return text, nil
 }

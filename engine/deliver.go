@@ -75,6 +75,22 @@ func (r *run) findTip(ctx context.Context, b work.Build) error {
 	return r.standOn(ctx, tip)
 }
 
+// leaveBase has a build without any work start again from another commit. A branch that was
+// delivered holds only the task file, and moves too, or findTip would go on from it.
+func (r *run) leaveBase(ctx context.Context, base string) error {
+	if err := r.clone.Ensure(ctx, base); err != nil {
+		return err
+	}
+	head, err := r.remoteHead(ctx, r.remote)
+	if err == nil && head != "" && head == r.build.Pushed {
+		err = r.clone.Push(ctx, r.remote, r.build.Branch, base, head)
+	}
+	if err == nil {
+		r.build.Base, r.build.Tip, r.build.Pushed = "", "", ""
+	}
+	return err
+}
+
 // fence moves the remote branch by an empty commit. That voids the lease on any push by the last
 // worker, which may only be frozen. It returns the new tip and head.
 func (r *run) fence(ctx context.Context, tip, head string) (string, string, error) {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -36,38 +38,56 @@ func buildCommand(a *app) *cobra.Command {
 // build proposes, starts or resumes, and follows one task file's build.
 func (a *app) build(ctx context.Context, flags *buildFlags, v *view) error {
 	outliveReader()
-	target, err := a.locate(ctx, flags)
+	target, err := a.locateBase(ctx, flags)
 	if err != nil {
 		return badInput(err)
 	}
+	choosing := a.lockFile(choiceLock)
+	if _, err := choosing.TryLockContext(ctx, lockRetry); err != nil {
+		return fmt.Errorf("locking the data directory: %w", err)
+	}
+	b, commands, err := a.chooseBuild(ctx, target, flags, v)
+	if err := cmp.Or(err, choosing.Unlock()); err != nil {
+		return err
+	}
+	return a.continueBuild(ctx, b, commands, v, flags.detach)
+}
+
+// chooseBuild stores a new build, or returns an earlier one with the commands that resume it.
+func (a *app) chooseBuild(ctx context.Context, target *target, flags *buildFlags, v *view) (b work.Build, commands []work.Command, err error) {
+	if err := a.locateBuild(ctx, target, flags); err != nil {
+		return b, nil, badInput(err)
+	}
 	if a.redactor.Contains(target.prd) {
-		return badInputf("%s holds a secret from Zoe's settings, which would be committed and sent to the agents; take it out", target.path)
+		return b, nil, badInputf("%s holds a secret from Zoe's settings, which would be committed and sent to the agents; take it out", target.path)
 	}
 	proposal, err := a.propose(ctx, target, flags)
 	if err != nil {
-		return err
+		return b, nil, err
 	}
 	spec := proposal.Spec
 	if unchecked(proposal) && !spec.Settings.NoVerify {
-		return badInputf("%s names no checks and none was found in the repository, so nothing could be verified.\n"+
+		return b, nil, badInputf("%s names no checks and none was found in the repository, so nothing could be verified.\n"+
 			"Add a \"## Verification Commands\" list to it, or pass --no-verify", target.path)
 	}
 	if err := a.runner.CheckSandbox(ctx); err != nil && !a.store.Shared() {
-		return err
+		return b, nil, err
 	}
 	v.introduce(proposal, target.uncommitted)
 	if target.id != "" {
 		v.note("An earlier build of this file left its branch, and this one goes on from there.")
 	}
+	if target.behind {
+		v.note("This build stays on %.7s, so later commits are left out. A new --branch starts over with them.", spec.Base)
+	}
 	if target.resumed == nil {
-		return a.startBuild(ctx, store.NewBuild{ID: target.id, Spec: spec}, v, flags.detach)
+		b, err = a.createBuild(ctx, store.NewBuild{ID: target.id, Spec: spec}, v)
+		return b, nil, err
 	}
-	commands, err := a.resumption(ctx, *target.resumed, spec)
-	if err != nil {
-		return err
-	}
-	v.note("Resuming build %s on %s.", target.resumed.ID, target.resumed.Branch)
-	return a.continueBuild(ctx, *target.resumed, commands, v, flags.detach)
+	b = *target.resumed
+	v.note("Resuming build %s on %s.", b.ID, b.Branch)
+	commands, err = a.resumption(ctx, b, spec)
+	return b, commands, err
 }
 
 // propose works out the build of a target's task file, under the flags.
@@ -95,19 +115,17 @@ func unchecked(p work.Proposal) bool {
 	return len(p.Spec.Checks) == 0
 }
 
-// startBuild stores a build that the person at the shell has approved, and follows it.
-func (a *app) startBuild(ctx context.Context, n store.NewBuild, v *view, detach bool) error {
-	var b work.Build
+// createBuild stores a build that the person at the shell has approved.
+func (a *app) createBuild(ctx context.Context, n store.NewBuild, v *view) (b work.Build, err error) {
 	n.Origin = work.Origin{Requester: shellUser(), Approver: shellUser()}
-	err := a.store.Write(ctx, func(tx *store.Tx) (err error) {
+	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
 		b, err = tx.CreateBuild(ctx, n)
 		return err
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		v.note("Build %s, on branch %s.", b.ID, b.Branch)
 	}
-	v.note("Build %s, on branch %s.", b.ID, b.Branch)
-	return a.continueBuild(ctx, b, nil, v, detach)
+	return b, err
 }
 
 // resumption returns the commands that get a stored build going again.

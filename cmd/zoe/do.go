@@ -85,7 +85,11 @@ func (a *app) do(ctx context.Context, text string, flags *buildFlags, yes bool) 
 			return err
 		}
 	}
-	return a.startBuild(ctx, store.NewBuild{Spec: proposal.Spec}, v, flags.detach)
+	b, err := a.createBuild(ctx, store.NewBuild{Spec: proposal.Spec}, v)
+	if err != nil {
+		return err
+	}
+	return a.continueBuild(ctx, b, nil, v, flags.detach)
 }
 
 // scope has an agent turn a sentence into a PRD.

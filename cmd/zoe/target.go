@@ -30,6 +30,9 @@ type target struct {
 	// resumed is the stored build to go on with. Without one, id may name the build that a branch shows.
 	resumed *work.Build
 	id      string
+	// unbegun is set if the resumed build holds no work, and so can follow a base that has moved.
+	// behind is set if it stays on an earlier one.
+	unbegun, behind bool
 }
 
 // locateBase finds the repository, and the commit to build on.
@@ -47,25 +50,29 @@ func (a *app) locateBase(ctx context.Context, flags *buildFlags) (*target, error
 	return t, locate(ctx, t, flags)
 }
 
-// locate also finds the task file, and any build of it to resume.
-func (a *app) locate(ctx context.Context, flags *buildFlags) (*target, error) {
-	t, err := a.locateBase(ctx, flags)
-	if err != nil {
-		return nil, err
-	}
+// locateBuild finds the task file, and any build of it to resume.
+func (a *app) locateBuild(ctx context.Context, t *target, flags *buildFlags) error {
 	locateFile := a.locateLocalFile
 	if t.checkout == nil {
 		locateFile = a.locateRemoteFile
 	}
 	if err := locateFile(ctx, t, flags); err != nil || t.resumed == nil {
-		return t, err
+		return err
 	}
 	stored, err := a.store.Spec(ctx, t.resumed.ID)
-	if err == nil && flags.base != "" && t.base != stored.Base && t.baseBranch != stored.BaseBranch {
-		err = fmt.Errorf("build %s of this file stands on another base; leave out --base to resume it, or give a new --branch to start over", t.resumed.ID)
+	if err != nil {
+		return err
 	}
-	t.base, t.baseBranch, t.branch = stored.Base, stored.BaseBranch, stored.Branch
-	return t, err
+	t.branch = stored.Branch
+	moved := t.base != stored.Base && t.baseBranch != t.resumed.Branch
+	if moved && t.unbegun {
+		return nil
+	}
+	if flags.base != "" && t.base != stored.Base && t.baseBranch != stored.BaseBranch {
+		return fmt.Errorf("build %s of this file stands on another base; leave out --base to resume it, or give a new --branch to start over", t.resumed.ID)
+	}
+	t.base, t.baseBranch, t.behind = stored.Base, stored.BaseBranch, moved
+	return nil
 }
 
 func (a *app) locateLocal(ctx context.Context, t *target, flags *buildFlags) error {
@@ -117,7 +124,7 @@ func (a *app) findTrail(ctx context.Context, t *target, checkout *git.Checkout) 
 		return err
 	}
 	if _, err := a.store.Build(ctx, trail.ID); ok && errors.Is(err, store.ErrNotFound) {
-		t.id, t.base = trail.ID, trail.Base
+		t.id, t.base, t.behind = trail.ID, trail.Base, t.base != trail.Base
 		return nil
 	}
 	if t.branch == "" {
@@ -179,16 +186,23 @@ func (a *app) findEarlier(ctx context.Context, t *target, checkout *git.Checkout
 	if i := slices.IndexFunc(builds, func(b work.Build) bool { return t.branch == "" || b.Branch == t.branch }); i >= 0 {
 		b := builds[i]
 		over := b.State == work.Merged || b.State == work.Closed
+		head, missing := checkout.Resolve(ctx, "refs/heads/"+b.Branch)
 		if b.State.Ended() && !over {
-			_, missing := checkout.Resolve(ctx, "refs/heads/"+b.Branch)
 			over = missing != nil || b.Tip != b.Base && checkout.Contains(ctx, t.base, b.Tip) || a.movedOn(ctx, t, b)
 		}
 		if !over {
-			t.resumed = &b
+			t.resumed, t.unbegun = &b, (missing != nil || head == b.Pushed) && a.unbegun(ctx, b)
 			return nil
 		}
 	}
 	return a.findTrail(ctx, t, checkout)
+}
+
+// unbegun reports whether a build has stopped before any agent or person worked on it, as at a red check.
+func (a *app) unbegun(ctx context.Context, b work.Build) bool {
+	tasks, err := a.store.Tasks(ctx, b.ID)
+	return err == nil && !underWay(b.State) && b.Iterations == 0 && b.Pull == nil &&
+		!slices.ContainsFunc(tasks, func(t work.Task) bool { return t.Commit != "" })
 }
 
 // movedOn notices a squash or a rebase, which leaves none of a build's commits in the base: the base

@@ -17,10 +17,11 @@ import (
 )
 
 // Lock files in the data directory. Whoever holds workLock runs the builds; a service holds
-// serviceLock for as long as it runs.
+// serviceLock for as long as it runs. choiceLock keeps two shells from each starting a build of one file.
 const (
 	workLock    = "work.lock"
 	serviceLock = "service.lock"
+	choiceLock  = "choice.lock"
 	lockRetry   = 100 * time.Millisecond
 	// lastNotices is how long an unreachable webhook may delay an exit.
 	lastNotices = 5 * time.Second
