@@ -54,7 +54,7 @@ func (c *classifier) classify(lines []line, margin int) error {
 		}
 		o.starts, o.index = append(o.starts, len(o.src)), append(o.index, i)
 		o.src = append(o.src, strings.Repeat(" ", max(l.indent-margin, 0))...)
-		o.src = append(append(o.src, l.text...), '\n')
+		o.src = append(append(o.src, strings.ReplaceAll(l.text, "\u00a0", " ")...), '\n')
 	}
 	doc := c.parser.Parse(text.NewReader(o.src))
 	if c.deep >= 0 {

@@ -9,13 +9,17 @@ import (
 const boldLevel = 7
 
 var (
-	verifyHeading     = pattern(`(?i)(?:verification|validation)[\s\p{Zs}]+commands?\b[*_]*|^[\d.) ]*verification:?$`)
+	verifyHeading     = pattern(`(?i)(?:verification|validation)[\s\p{Zs}]+commands?\b[*_]*|^\PL*verification\PL*$`)
 	boldVerifyHeading = pattern(`(?i)^\*\*[\d.) ]*(?:verification|validation) commands?:?\*\*`)
 	checkLine         = pattern(`(?i)^[*_]*checks?[*_]* ?[:：][*_]*\s*`)
 	manual            = pattern(`(?i)^[#*_( ]*manual(?:ly)?\b`)
 	// leadIn is what may stand before a command: nothing, "Run", or a label.
-	leadIn = pattern(`(?i)^(?:[*_ ]*|.*[:：][*_ ]*|[^.]{1,30} [-–—] |\|[^|]*\| *)(?:run:? )?$`)
-	joiner = pattern(`(?i)^[ ,;]*(?:and|then|and then|&&)?[ ,]*$`)
+	leadIn = pattern(`(?i)^(?:[*_ ]*|.*[:：][*_ ]*|[^.]{1,30} [-–—] |(?:\|.*)?\| *)(?:run:? )?$`)
+	// forbids and remark are what stands before backticks that must not run.
+	forbids = pattern(`(?i)\b(?:(?:not|don['’]t|never|no need to)[*_]*(?: (?:run|use|call))?|avoid(?: running)?|instead of)[*_: ]*$`)
+	remark  = pattern(`(?i)^[*_ ]*(?:expect(?:ed|s)?(?: \w+)?|output|prints|result|returns|note|requires|prerequisites?)[*_ ]*[:：]`)
+	verdict = pattern(`(?i) (?:(?:must|should) (?:pass|succeed)|passes|succeeds|is green)\b.*$`)
+	joiner  = pattern(`(?i)^[ ,;]*(?:and|then|and then|&&)?[ ,]*$`)
 	// passes is what may follow a task's check without changing its meaning.
 	passes = pattern(`(?i)^[ .]*(?:(?:must |should )?(?:pass(?:es)?|succeeds?|exits? 0|is green))?[ .]*(?:\(.*\))?\.?$`)
 	runner = pattern(`^(?:\./|(?:npm|npx|pnpm|yarn|bunx?|deno|node|tsc|cargo|pytest|python3?|uv|poetry|ruff|mypy|tox|mvn|gradle|dotnet|` +
@@ -76,8 +80,12 @@ func (f *File) readCommands(lines []line) []string {
 		default:
 			found := lineCommands(text)
 			keep(l, found)
+			left := leftOut(text, found)
 			if len(found) == 0 && text != strings.TrimSpace(l.text) && !strings.HasSuffix(strings.TrimRight(text, "* "), ":") {
-				f.note(l.number, "%q will not run; put a command in backticks", excerpt(text))
+				left = text
+			}
+			if left != "" {
+				f.note(l.number, "%q will not run; if it should, list it alone in backticks", excerpt(left))
 			}
 		}
 	}
@@ -86,6 +94,22 @@ func (f *File) readCommands(lines []line) []string {
 	}
 	return commands
 }
+
+// leftOut returns a command with arguments that a line mentions, but that was not taken from it.
+func leftOut(text string, taken []string) string {
+	runs := make(map[string]bool, len(taken))
+	for _, command := range taken {
+		runs[command] = true
+	}
+	for _, s := range codeSpans(text) {
+		if strings.Contains(s.code, " ") && runner().MatchString(s.code) && !runs[s.code] && !runs[unescapeCell(s.code)] {
+			return s.code
+		}
+	}
+	return ""
+}
+
+func unescapeCell(code string) string { return strings.ReplaceAll(code, `\|`, "|") }
 
 // itemText is a line without its bullet or box.
 func itemText(l line) string {
@@ -102,23 +126,29 @@ func lineCommands(text string) []string {
 		_, labelled, _ := strings.Cut(text, ": ")
 		for _, command := range []string{text, strings.TrimLeft(labelled, "* ")} {
 			if runner().MatchString(command) {
-				return []string{stripComment(command)}
+				return []string{stripComment(withoutVerdict(command))}
 			}
 		}
 		return nil
 	}
 	var commands []string
 	previous, taken := 0, false
+	inTable := strings.HasPrefix(text, "|")
+	// In a row that has a known command, the other cells name what it checks.
+	named := inTable && slices.ContainsFunc(spans, func(s span) bool { return runner().MatchString(s.code) })
 	for i, s := range spans {
 		before := text[previous:s.start]
 		isLabel := i+1 < len(spans) && strings.TrimSpace(text[s.end:spans[i+1].start]) == ":"
 		switch {
-		case isLabel:
+		case isLabel || forbids().MatchString(before):
 			taken = false
 		case len(commands) == 0:
-			taken = runner().MatchString(s.code) || leadIn().MatchString(before)
+			taken = runner().MatchString(s.code) || !named && leadIn().MatchString(before) && !remark().MatchString(before)
 		default:
 			taken = taken && joiner().MatchString(before)
+		}
+		if inTable {
+			s.code = unescapeCell(s.code)
 		}
 		if taken {
 			commands = append(commands, strings.TrimPrefix(s.code, "$ "))
@@ -126,6 +156,14 @@ func lineCommands(text string) []string {
 		previous = s.end
 	}
 	return commands
+}
+
+// withoutVerdict makes "npm test must pass" a command.
+func withoutVerdict(text string) string {
+	if strings.ContainsAny(text, `"'`) {
+		return text
+	}
+	return verdict().ReplaceAllString(text, "")
 }
 
 // fenceCommands reads the code block that lines[0] opens.

@@ -156,6 +156,7 @@ func (f *File) fillIDs(byID map[string]*item) map[string]*item {
 // findMentions keeps "depends on T2" in force when tasks would otherwise run side by side.
 func (f *File) findMentions(it *item, byID map[string]*item) {
 	for _, m := range mention().FindAllStringSubmatch(it.title+"\n"+it.detail, -1) {
+		var unheeded []string
 		for _, id := range splitIDs(m[1]) {
 			dep := byID[fold(id)]
 			switch {
@@ -163,8 +164,11 @@ func (f *File) findMentions(it *item, byID map[string]*item) {
 			case !f.written && dep.line < it.line:
 				it.mentions = append(it.mentions, dep)
 			case !slices.Contains(it.deps, dep):
-				f.note(it.line, "%q is prose and sets no order; write (after: %s)", excerpt(m[0]), dep.id)
+				unheeded = append(unheeded, dep.id)
 			}
+		}
+		if unheeded != nil {
+			f.note(it.line, "%q is prose and sets no order; end the task's first line with (after: %s)", excerpt(m[0]), excerpt(strings.Join(unheeded, ", ")))
 		}
 	}
 }

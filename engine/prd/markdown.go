@@ -29,7 +29,9 @@ type document struct {
 	// flush is set when some box is outside indented code, whose boxes may then be examples.
 	flush bool
 	// passed lists boxes that are not tasks, for a note or for the error if there are no others.
-	passed []passedBox
+	passed     []passedBox
+	aside      aside
+	listsTasks bool
 }
 
 func (f *File) readMarkdown() error {
@@ -46,10 +48,9 @@ func (f *File) readMarkdown() error {
 		if l.kind == prose && l.indent == 0 && boldVerifyHeading().MatchString(l.text) {
 			lines[i].kind, lines[i].level, lines[i].words = heading, boldLevel, l.text
 		}
-		if _, isBox := findBox(l); isBox && l.kind == prose && !l.indented {
-			d.flush = true
-		}
+		d.flush = d.flush || !l.indented && startsWithBox(l)
 	}
+	d.listsTasks = listsTasks(lines)
 	for at := 0; at < len(lines); {
 		n, err := d.read(lines[at:])
 		if err != nil {
@@ -122,7 +123,8 @@ func (d *document) isExample(l line) bool {
 
 func (d *document) readHeading(lines []line) (int, error) {
 	l := lines[0]
-	if isStory(l) && !d.isTitle(lines) {
+	d.enter(l)
+	if isStory(l) && !d.isTitle(lines) && d.aside.place != inExcluded {
 		if body := lines[1:sectionEnd(lines)]; d.readsAsStory(l, body) {
 			return 1 + len(body), d.readStory(l, body)
 		}
@@ -215,9 +217,9 @@ func (d *document) readStory(l line, body []line) error {
 func (d *document) readBox(lines []line, b box) (int, error) {
 	first, body := lines[0], lines[1:]
 	title, body := unwrapTitle(withoutComments(b.rest), body)
-	switch {
-	case !b.known():
-		d.passed = append(d.passed, passedBox{place: oddMark, first: first.number, last: first.number})
+	switch why := d.whyNoTask(b, title); {
+	case why != "":
+		d.passOver(why, first.number)
 		d.keep(lines...)
 		return len(lines), nil
 	case oneLine(title) == "":
@@ -275,6 +277,7 @@ func (d *document) place(it *item, body []line) error {
 func (d *document) finish() {
 	d.Context = render(d.context)
 	d.notePassed()
+	d.noteUnreadChecks()
 	if d.stories > 0 && d.loose > 0 {
 		d.note(d.loose, "boxes outside a story or task heading, such as this one, are tasks of their own")
 	}

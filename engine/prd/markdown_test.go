@@ -31,6 +31,26 @@ func TestBoxes(t *testing.T) {
 	})
 }
 
+func TestChecklistsThatAreNotWork(t *testing.T) {
+	t.Parallel()
+	const tasks = "## Tasks\n- [ ] a\n"
+	checkReadings(t, "PRD.md", []reading{
+		{name: "out of scope", src: "- [ ] a\n## 5. 🚫 Out of Scope (v1)\n- [ ] x\n### Apps\n- [ ] T9 y\n## More\n- [ ] b\n", want: "T1 a; T2 b <T1", note: "line 3: boxes under this heading are not tasks"},
+		{name: "a story for later", src: tasks + "## Future work\n### US-009: Apps\n- [ ] x\n", want: "T1 a", note: "line 5: boxes under this heading"},
+		{name: "open questions", src: tasks + "## Open Questions\n- [ ] Redis?\n", want: "T1 a", note: "line 4: boxes under this heading"},
+		{name: "criteria beside tasks", src: "## Goals\n- [ ] x\n" + tasks + "## Definition of Done\n- [ ] y\n", want: "T1 a", note: "line 2: these criteria"},
+		{name: "criteria beside stories", src: "### US-001: One\n- [ ] p\n## Success metrics\n- [ ] x\n", want: "US-001 One", note: "line 4: these criteria"},
+		{name: "criteria with ids", src: tasks + "## Acceptance criteria\n- [ ] T2 b\n", want: "T1 a; T2 b <T1"},
+		{name: "criteria as the work", src: "# Tasks\n## Acceptance Criteria\n- [ ] a\n## Docs\n- [ ] b\n", want: "T1 a; T2 b <T1"},
+		{name: "a feature's criteria", src: tasks + "### Cart\n#### Acceptance Criteria\n- [ ] b\n", want: "T1 a; T2 b <T1"},
+		{name: "a feature of that name", src: tasks + "## Goals page\n- [ ] b\n", want: "T1 a; T2 b <T1"},
+		{name: "struck out", src: "- [ ] ~~x~~ (dropped)\n- [x] ~~a~~\n- [ ] ~~Redis~~ SQLite\n", want: "x T1 ~~a~~; T2 ~~Redis~~ SQLite <T1", note: "line 1: this line is struck out"},
+	})
+	if f := parse(t, "PRD.md", tasks+"## Acceptance criteria\n- [ ] It is fast\n"); !strings.Contains(f.Context, "It is fast") {
+		t.Errorf("context = %q, want the criteria", f.Context)
+	}
+}
+
 func TestIDsAndFields(t *testing.T) {
 	t.Parallel()
 	checkReadings(t, "PRD.md", []reading{
@@ -40,6 +60,7 @@ func TestIDsAndFields(t *testing.T) {
 		{name: "taken position", src: "- [ ] a\n- [ ] T1 b\n", want: "T1-2 a; T1 b <T1-2"},
 		{name: "repeated id", src: "- [ ] T1 a\n- [ ] T1 b\n", want: "T1 a; T1-2 b <T1", note: "line 2: line 1 already has the id T1"},
 		{name: "loose fields", src: "- [ ] T1 a\n- [ ] T2 b (Size: l) (After: T1 T3)\n- [ ] T3 c [size: s, after: T1]\n", want: "T1 a; T2 b <T1,T3; T3 c <T1"},
+		{name: "decorated", src: "- [ ] 🔧 T3 a\n- [ ] ´T4´ b *(after: T3)*\n- [ ] ⚙️ **T5:** c __(after: T4)__\n", want: "T3 🔧 a; T4 b <T3; T5 ⚙️ c <T4"},
 		{name: "wrapped title", src: "- [ ] T1 a\n- [ ] T2 b\n- [ ] T3 long\n  title (after: T1)\n", want: "T1 a; T2 b; T3 long title <T1"},
 		{name: "other brackets", src: "- [ ] a (see: docs) ´f(after: x)´\n", want: "T1 a (see: docs) ´f(after: x)´"},
 		{name: "not a size", src: "- [ ] Cap uploads (size: 10 MB)\n", want: "T1 Cap uploads (size: 10 MB)", note: `line 1: "10 MB" is not a size`},
@@ -107,6 +128,15 @@ func TestVerificationCommands(t *testing.T) {
 		{src: head + "\n    a\n    b\n", want: "a|b"},
 		{src: "**Verification commands:**\n- ´a´\n\n**Notes**\n- ´b´\n", want: "a"},
 		{src: head + "- ´[ -f x ]´\n### Web\n- ´b´\n## Notes\n- ´c´\n", want: "[ -f x ]|b"},
+		{src: "##\u00a0Verification\u00a0Commands\n-\u00a0´a´\n", want: "a"},
+		{src: "## ✅ Verification\n- ´a´\n", want: "a"},
+		{src: head + "| ´a \\| b´ | prints ´ok´ |\n| 2 | Types | ´c´ |\n| ´api´ | ´npm test´ |\n", want: "a | b|c|npm test"},
+		{src: head + "- npm test must pass\n- ./find 'it passes'\n", want: "npm test|./find 'it passes'"},
+		{src: head + "Do **not** wait. Never run ´npm publish´.\n- ´a´\n", want: "a", note: `line 2: "npm publish" will not run`},
+		{src: head + "- Do **not** run: ´npm run deploy´\n- ´a´\n", want: "a", note: "line 2: "},
+		{src: head + "- ´a´\n  - Expected output: ´ok´\n- **Note:** ´DB_URL´ must be set\n", want: "a", note: "line 3: "},
+		{src: head + "- ´npm test´ must pass, as must ´npm run build´\n", want: "npm test", note: `line 2: "npm run build" will not run`},
+		{src: "## Comandos de verificación\n- ´npm test´\n", note: "line 2: \"`npm test`\" is not a check"},
 		{src: "## Email verification\n- ´a´\n## Validation\n- ´b´\n"},
 		{src: head + "´´´\na\n# Manual check:\nb\n´´´\n", want: "a", note: "line 4: the rest of this block is marked as manual"},
 		{src: head + "- Manual: ´open x´\n- ´a´\n", want: "a", note: "line 2: manual steps"},

@@ -14,6 +14,9 @@ const (
 	inQuote        = "boxes in a quotation are not tasks; if they should be, remove the >"
 	midLine        = `a box is a task only at the start of a list item, as in "- [ ] Add the page"`
 	oddMark        = "a box with this mark is not a task; use [ ] to run it, or [x] if it is done"
+	inExcluded     = "boxes under this heading are not tasks; to have one built, move it among the tasks"
+	inCriteria     = "these criteria are given to every agent, and are not tasks; to have one built, move it among the tasks"
+	struck         = "this line is struck out, so it is not a task"
 	noText         = "this box has no text, so it is not a task"
 	noBoxes        = `this heading has no boxes under it, so it is not a task; give it a "- [ ]" criterion`
 )
@@ -50,13 +53,17 @@ func (d *document) pass(l line) {
 	default:
 		place = midLine
 	}
+	d.passOver(place, l.number)
+}
+
+func (d *document) passOver(place string, line int) {
 	// A list's items, with their details, lie within a few lines of each other.
 	const near = 10
-	if n := len(d.passed) - 1; n >= 0 && d.passed[n].place == place && l.number-d.passed[n].last <= near {
-		d.passed[n].last = l.number
+	if n := len(d.passed) - 1; n >= 0 && d.passed[n].place == place && line-d.passed[n].last <= near {
+		d.passed[n].last = line
 		return
 	}
-	d.passed = append(d.passed, passedBox{place, l.number, l.number})
+	d.passed = append(d.passed, passedBox{place, line, line})
 }
 
 func (d *document) notePassed() {
@@ -64,6 +71,25 @@ func (d *document) notePassed() {
 		// Stories without boxes are ordinary background beside a list of tasks.
 		if p.place != noBoxes || d.stories > 0 {
 			d.note(p.first, "%s", p.place)
+		}
+	}
+}
+
+var checkWord = pattern(`\b(?:test|pytest|lint|vet|typecheck)\b`)
+
+// noteUnreadChecks points out a listed test command under a heading of another name or language,
+// since the repository's checks then run in its place.
+func (d *document) noteUnreadChecks() {
+	if len(d.Verify) > 0 {
+		return
+	}
+	for _, l := range d.context {
+		if l.kind == code || l.kind == prose && itemText(l) != l.text {
+			command := strings.Trim(itemText(l), "`$ ")
+			if runner().MatchString(command) && checkWord().MatchString(command) {
+				d.note(l.number, `%q is not a check; to have it run, list it under a "Verification Commands" heading`, excerpt(itemText(l)))
+				return
+			}
 		}
 	}
 }

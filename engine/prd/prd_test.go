@@ -207,7 +207,7 @@ func TestRefusals(t *testing.T) {
 func TestLongTextIsBounded(t *testing.T) {
 	t.Parallel()
 	title := strings.Repeat("长", 5000)
-	f := parse(t, "a.md", strings.Repeat("Background.\n", 5000)+"\n- [ ] "+title+"\n"+strings.Repeat("- [-] odd\n", 100))
+	f := parse(t, "a.md", strings.Repeat("Background.\n", 5000)+"\n- [ ] "+title+"\n"+strings.Repeat("- [-] odd\n- [ ]\n", 50))
 	task := f.Tasks(false)[0]
 	if len(task.Title) > 2000 || task.Detail != title {
 		t.Errorf("title has %d bytes and detail %d; want a short title and the full text as detail", len(task.Title), len(task.Detail))

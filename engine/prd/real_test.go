@@ -26,7 +26,7 @@ func TestRealPublicTaskFiles(t *testing.T) {
 		"frankbria-fix-plan.md":     {tasks: 19, has: "T6 Write tests for author endpoints <T5"},
 		"incubar-wrapped.yaml":      {tasks: 75, done: 4, has: "(CodexBar) and lock it into a living spec document;"},
 		"kiro-fenced.md":            {tasks: 42, has: "T1 All requirements have corresponding tasks;", note: "line 135: boxes inside a code fence"},
-		"nostria-long.md":           {tasks: 96, has: "(confirmed: line 7)"},
+		"nostria-long.md":           {tasks: 96, has: "(confirmed: line 7)", note: `"npm run test:e2e" is not a check`},
 		"openclaw-example.md":       {tasks: 1, has: "US-001 Protect Message Endpoint", verify: "npm test && npm run typecheck && npm run loadtest:ratelimit"},
 		"openclaw-loop-template.md": {tasks: 4, has: "T2 [Task 2: description]", note: "is a placeholder"},
 		"openclaw-spec-template.md": {refusal: "boxes inside a code fence"},

@@ -18,14 +18,15 @@ type label struct {
 }
 
 var (
-	labelPattern = pattern(`^(\*\*|\[)?((?i:task|(?:user )?story) \d{1,5}(?:\.\d{1,4})*|[A-Za-z]{0,8}-?\d{1,5}(?:\.\d{1,4})*[a-z]?)` +
-		`([:.)：]?)(\*\*|\])?([:：]? |[:：]|$)(?:[-–—] )?`)
-	sureLabel  = pattern(`^(?i:t-?|us-?|task[- ]|(?:user )?story )\d`)
-	leadingTag = pattern(`^(?:\[\w+\] )*?(\[P\] )`)
-	brackets   = pattern(`[(（\[]([^()（）\[\]]*[:：][^()（）\[\]]*)[)）\]]`)
-	fieldStart = pattern(`[;；|]|[,，] ?\pL+ ?[:：]`)
-	listComma  = pattern(`[,，、&+]| and `)
-	manyIDs    = pattern(`^(?:[A-Za-z-]*\d[\d.]* ?)+$`)
+	labelPattern = pattern(`^(\*\*|\[|\x60)?((?i:task|(?:user )?story) \d{1,5}(?:\.\d{1,4})*|[A-Za-z]{0,8}-?\d{1,5}(?:\.\d{1,4})*[a-z]?)` +
+		`([:.)：]?)(\*\*|\]|\x60)?([:：]? |[:：]|$)(?:[-–—] )?`)
+	sureLabel    = pattern(`^(?i:t-?|us-?|task[- ]|(?:user )?story )\d`)
+	leadingEmoji = pattern(`^\p{So}[\p{So}\p{Sk}\x{FE0F}\x{200D}]* ?`)
+	leadingTag   = pattern(`^(?:\[\w+\] )*?(\[P\] )`)
+	brackets     = pattern(`[(（\[]([^()（）\[\]]*[:：][^()（）\[\]]*)[)）\]]`)
+	fieldStart   = pattern(`[;；|]|[,，] ?\pL+ ?[:：]`)
+	listComma    = pattern(`[,，、&+]| and `)
+	manyIDs      = pattern(`^(?:[A-Za-z-]*\d[\d.]* ?)+$`)
 )
 
 // splitLabel finds "T1", "US-001:", "**1.2**", "Task 3:" and the like.
@@ -34,6 +35,8 @@ func splitLabel(title string) label {
 	if head, tail, ok := strings.Cut(title, "："); ok && len(head) < 24 && !strings.HasPrefix(tail, " ") {
 		title = head + "： " + tail
 	}
+	emoji := leadingEmoji().FindString(title)
+	title = title[len(emoji):]
 	m := labelPattern().FindStringSubmatch(title)
 	if m == nil {
 		return label{}
@@ -41,13 +44,13 @@ func splitLabel(title string) label {
 	opened, id, closed, rest := m[1], m[2], m[4], title[len(m[0]):]
 	marked := m[3] != "" || closed != "" || len(m[0]) > len(opened)+len(id)+1
 	// "404 page" and "Task 3 needs a test" are sentences.
-	if rest == "" || opened == "[" && closed == "" || !marked && (strings.Contains(id, " ") || isDigit(id[0]) && !strings.Contains(id, ".")) {
+	if rest == "" || len(opened) == 1 && closed == "" || !marked && (strings.Contains(id, " ") || isDigit(id[0]) && !strings.Contains(id, ".")) {
 		return label{}
 	}
 	if closed == "" {
 		rest = opened + rest
 	}
-	return label{id: shortID(id), rest: rest, sure: sureLabel().MatchString(id)}
+	return label{id: shortID(id), rest: emoji + rest, sure: sureLabel().MatchString(id)}
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -74,6 +77,10 @@ func (f *File) newItem(line int, text string) *item {
 	copied := 0
 	for _, m := range brackets().FindAllStringSubmatchIndex(maskCode(text), -1) {
 		if left, used := f.readFields(it, text[m[2]:m[3]]); used {
+			// Emphasis around the brackets goes with them.
+			for m[0] > copied && m[1] < len(text) && text[m[0]-1] == text[m[1]] && strings.ContainsRune("*_", rune(text[m[1]])) {
+				m[0], m[1] = m[0]-1, m[1]+1
+			}
 			title.WriteString(strings.TrimRight(text[copied:m[0]], " "))
 			if left != "" {
 				title.WriteString(" (" + left + ")")
