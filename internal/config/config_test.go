@@ -144,12 +144,27 @@ func TestMistakesNameTheirFileAndLine(t *testing.T) {
 		{yaml: "sandbox:\n  read_only: ['~']", want: "zoe.yaml:2: sandbox.read_only[0]"},
 		{yaml: "agent: codex\nagent: claude", want: "line 2"},
 		{yaml: "agent: codex\n---\nusers: []", want: "zoe.yaml:2: a second document"},
-		{yaml: "limits:\n\tstall: 1m", want: "line 2"},
+		{yaml: "limits:\n\tstall: 1m", want: "line 2: found character that cannot start any token; indent with spaces"},
 	} {
 		settle(t, c.dotenv, c.yaml)
 		if _, err := Load(""); err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%q gave %v, want %q and no secret", c.dotenv+c.yaml, err, c.want)
 		}
+	}
+}
+
+func TestAPathMayStartWithTheHomeVariable(t *testing.T) {
+	settle(t, "ZOE_HOME=$HOME/data\nZOE_REPO=${HOME}/shop\n", "")
+	if c, home := load(t), os.Getenv("HOME"); c.Home != home+"/data" || c.Repos[0].Source != home+"/shop" {
+		t.Errorf("the data is in %s, and the repository in %s", c.Home, c.Repos[0].Source)
+	}
+}
+
+func TestAMisnamedFileIsNotPassedOver(t *testing.T) {
+	dir := settle(t, "", "agents: {gemini: {disabled: true}}")
+	must(t, os.Rename(dir+"/zoe.yaml", dir+"/zoe.yml"))
+	if _, err := Load(""); err == nil || !strings.Contains(err.Error(), "rename it to zoe.yaml") {
+		t.Errorf("got %v", err)
 	}
 }
 

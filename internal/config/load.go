@@ -76,6 +76,10 @@ func (c *Config) loadYAML(env *environment) error {
 	case errors.Is(err, fs.ErrNotExist) && named != "":
 		return env.fault("ZOE_CONFIG", fmt.Errorf("%s does not exist", named))
 	case errors.Is(err, fs.ErrNotExist):
+		misnamed := filepath.Join(c.Dir, "zoe.yml")
+		if _, err := os.Stat(misnamed); err == nil {
+			return fmt.Errorf("%s is not read; rename it to zoe.yaml", misnamed)
+		}
 		return nil
 	case err != nil:
 		return err
@@ -97,10 +101,10 @@ func readText(path string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
 }
 
-// absolute resolves "~" against home, and a relative path against dir.
+// absolute resolves "~" and "$HOME" against home, and a relative path against dir.
 func absolute(path, dir, home string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return filepath.Join(home, path[1:])
+	if first, rest, _ := strings.Cut(path, "/"); first == "~" || first == "$HOME" || first == "${HOME}" {
+		return filepath.Join(home, rest)
 	}
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)

@@ -45,7 +45,7 @@ func (c *Config) decodeYAML(path, text string) error {
 	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf(`%s: %w; indent with spaces, and put quotes around text that holds ": " or starts with a symbol`, path, err)
 	}
 	if err := decoder.Decode(&second); err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s: %w", path, err)
