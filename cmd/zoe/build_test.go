@@ -122,7 +122,7 @@ func TestAMergedBuildIsNotResumed(t *testing.T) {
 	s.Expect(0, "build")
 	s.repo.Git("merge", "--quiet", s.repo.Branch())
 	s.repo.Commit("Plan more", zoetest.Files{"PRD.md": strings.Replace(taskFile("T1 Write one", "T2 Write two"), "[ ]", "[x]", 1)})
-	s.Expect(0, "build")
+	s.wantText(s.Expect(0, "build").Stdout, "2 tasks (1 already ticked)")
 	if b := s.status(); len(s.repo.Branches()) != 2 || strings.Join(landedOn(s.repo, b.Branch), " ") != "T2" || b.Tasks[0].Caveat == "" {
 		t.Errorf("got %+v, want a new build that lands T2 alone", b)
 	}
@@ -203,7 +203,9 @@ func TestBuildRefusesBadInput(t *testing.T) {
 		"--max-parallel":   {"--max-parallel", "0"},
 		"another --branch": {"--branch", "taken"},
 		"branch name":      {"--branch", "a..b"},
-		"unknown flag":     {"--fast"},
+		"unknown flag":     {"--quick"},
+		"`zoe prd check`":  {"--dry-run"},
+		"one task file":    {"--prd", "."},
 	} {
 		s.wantText(s.Expect(2, append([]string{"build"}, args...)...).Stderr, want)
 	}

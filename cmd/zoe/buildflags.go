@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,6 +32,18 @@ func (f *buildFlags) register(cmd *cobra.Command) {
 	set.StringVar(&f.file, "prd", "", "the task `file`, in place of the argument")
 	set.BoolVar(&f.parallel, "parallel", false, "treat tasks as independent where the file gives no order")
 	set.Bool("sandbox", false, "changes nothing: the sandbox is on unless ZOE_SANDBOX=off")
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if equal, ok := ralphyFlags[strings.TrimPrefix(err.Error(), "unknown flag: --")]; ok {
+			return fmt.Errorf("%w; Zoe's equal is `%s`", err, equal)
+		}
+		return err
+	})
+}
+
+// ralphyFlags are those that Zoe has under another name.
+var ralphyFlags = map[string]string{
+	"yaml": "zoe build FILE", "base-branch": "--base", "create-pr": "--pr", "fast": "--no-verify",
+	"dry-run": "zoe prd check", "init": "zoe init", "add-rule": "zoe rule add TEXT",
 }
 
 // registerShared adds the flags that `zoe do` has too.

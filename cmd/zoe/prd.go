@@ -53,12 +53,18 @@ type reading struct {
 }
 
 func understand(name string, parallel bool) (reading, error) {
+	// Like `zoe build`, it also looks at the top of the repository.
+	if _, err := os.Stat(name); err != nil && filepath.IsLocal(name) {
+		if root, found := checkoutRoot("."); found {
+			name = filepath.Join(root, name)
+		}
+	}
 	in, err := os.Open(name)
 	if err != nil {
 		return reading{}, fmt.Errorf("%w; name a task file, or run `zoe init` for a template", err)
 	}
 	defer in.Close()
-	src, err := io.ReadAll(io.LimitReader(in, prd.MaxBytes+1))
+	src, err := readTasks(in, name)
 	if err != nil {
 		return reading{}, err
 	}

@@ -57,7 +57,7 @@ func TestInitAndRuleAdd(t *testing.T) {
 		t.Errorf("config:\n%s\nAGENTS.md:\n%s", before, read("AGENTS.md"))
 	}
 	// The template's examples must never be built.
-	if got := z.Expect(2, "prd", "check", "../PRD.md").Stderr; !strings.Contains(got, "no task found") {
+	if got := z.Expect(2, "prd", "check").Stderr; !strings.Contains(got, "no task found") {
 		t.Errorf("the template: %s", got)
 	}
 	z.Expect(0, "rule", "add", "Never", "panic")

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"zoe/engine/prd"
 )
@@ -33,7 +34,7 @@ func (a *app) readTaskFile(ctx context.Context, t *target, file, name string) er
 		return err
 	}
 	defer source.Close() //nolint:errcheck // read-only
-	if t.prd, err = io.ReadAll(io.LimitReader(source, prd.MaxBytes+1)); err != nil {
+	if t.prd, err = readTasks(source, name); err != nil {
 		return err
 	}
 	// Git may have converted the line endings for this checkout, and every line would then be a change.
@@ -45,6 +46,15 @@ func (a *app) readTaskFile(ctx context.Context, t *target, file, name string) er
 		}
 	}
 	return nil
+}
+
+// readTasks reads one byte past the limit, for the parser to refuse.
+func readTasks(source io.Reader, name string) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(source, prd.MaxBytes+1))
+	if errors.Is(err, syscall.EISDIR) {
+		return nil, fmt.Errorf("%s is a directory; name one task file in it", name)
+	}
+	return text, err
 }
 
 func (a *app) baseFiles(ctx context.Context, t *target) (fs.FS, error) {

@@ -66,7 +66,11 @@ func (v *view) write(text string) { _, _ = io.WriteString(v.out, text) }
 // introduce says what is about to run.
 func (v *view) introduce(p work.Proposal, uncommitted []string) {
 	s := p.Spec
-	v.note("%s: %s, up to %d at a time, with %s.", s.Title, work.Count(len(p.Tasks), "task"), min(p.Slots, s.Settings.MaxParallel), strings.Join(s.Settings.Agents, ", "))
+	tasks := work.Count(len(p.Tasks), "task")
+	if ticked := slices.DeleteFunc(slices.Clone(p.Tasks), func(t work.Task) bool { return t.State != work.TaskLanded }); len(ticked) > 0 {
+		tasks += fmt.Sprintf(" (%d already ticked)", len(ticked))
+	}
+	v.note("%s: %s, up to %d at a time, with %s.", s.Title, tasks, min(p.Slots, s.Settings.MaxParallel), strings.Join(s.Settings.Agents, ", "))
 	if s.Setup != "" {
 		v.note("Set-up: %s", s.Setup)
 	}

@@ -161,6 +161,9 @@ func (r *dataReader) sortByPriority() {
 func (r *dataReader) readDone(it *item, task *yaml.Node, fields *record) error {
 	flag, ok := fields.take(anything, r.doneKey, "completed", "passes", "done", "complete")
 	status := strings.ToLower(fields.takeText("status"))
+	if slices.Contains([]string{"skipped", "cancelled", "canceled", "deferred"}, status) {
+		r.note(it.line, "the status %q changes nothing; remove a task that should not be built", status)
+	}
 	if !ok {
 		it.done = slices.Contains([]string{"done", "completed", "complete"}, status)
 		it.ticks = []edit{r.insertion(task, r.doneKey)}

@@ -24,6 +24,7 @@ func TestYAML(t *testing.T) {
 			want: "a a; b b <a; c c <a,b",
 		},
 		{name: "status", src: "- {name: a, status: done}\n- {name: b, status: pending}\n", want: "x T1 a; T2 b <T1"},
+		{name: "a dropped task", src: "- {name: a, status: cancelled}\n", want: "T1 a", note: `line 1: the status "cancelled" changes nothing`},
 		{name: "merged defaults", src: "base: &b {completed: false}\ntasks:\n- <<: *b\n  title: a\n", want: "T1 a"},
 	})
 }
