@@ -71,7 +71,8 @@ func (r *run) obey(ctx context.Context) error {
 // apply carries out one command, and returns what to tell the person.
 func (r *run) apply(ctx context.Context, c work.Command) (string, error) {
 	state := r.build.State
-	reopens := c.Verb == work.Revise || c.Verb == work.Resume && state == work.Cancelled || c.Verb == work.Change && state == work.Finished
+	unskips := state == work.Finished && r.unskips(c)
+	reopens := unskips || c.Verb == work.Revise || c.Verb == work.Resume && state == work.Cancelled || c.Verb == work.Change && state == work.Finished
 	switch {
 	case state == work.Merged || state == work.Closed || state.Ended() && !reopens:
 		return refuse("Build %s is %s, so there is nothing to %s.", r.id, state, c.Verb)
@@ -98,7 +99,17 @@ func (r *run) apply(ctx context.Context, c work.Command) (string, error) {
 	case work.Revise:
 		return r.revise(ctx, *c.Spec)
 	}
-	return r.answer(ctx, c)
+	text, err := r.answer(ctx, c)
+	if err == nil && unskips {
+		r.setState(work.Queued, "")
+	}
+	return text, err
+}
+
+// unskips reports whether a command takes up a task that was skipped.
+func (r *run) unskips(c work.Command) bool {
+	t := r.graph.find(c.Task)
+	return (c.Verb == work.Retry || c.Verb == work.Done) && t != nil && t.State == work.TaskSkipped
 }
 
 func (r *run) resume() (string, error) {
@@ -257,9 +268,12 @@ func (r *run) revise(ctx context.Context, spec work.Spec) (string, error) {
 	for i, t := range tasks {
 		if old := r.graph.byKey[t.Key]; old != nil && old.Commit != "" {
 			tasks[i] = old.Task
-			tasks[i].ID, tasks[i].After = t.ID, t.After
+			tasks[i].ID, tasks[i].After, tasks[i].Checks = t.ID, t.After, t.Checks
 		} else if old != nil {
 			tasks[i].Tries.Notes = old.Tries.Notes
+			if old.State == work.TaskSkipped && t.State == work.TaskPending {
+				tasks[i].State = work.TaskSkipped
+			}
 		}
 	}
 	asked := r.graph.where(func(t *task) bool { return t.Kind == work.FollowUp && !t.settled() })

@@ -47,3 +47,27 @@ func TestShellsThatStartTogetherShareOneBuild(t *testing.T) {
 	s.wantLanded("T1")
 	s.wantRuns("T1", 1)
 }
+
+func TestAnEditedCheckOfALandedTaskIsTheOneThatCounts(t *testing.T) {
+	s := newShop(t, "", "T1 Write one")
+	s.Expect(0, "build")
+	s.repo.Write(zoetest.Files{"PRD.md": taskFile("T1 Write one\n  Check: `test -e T1.text`")})
+	s.wantText(s.Expect(1, "build").Stdout, "`test -e T1.text` exited with 1")
+	s.repo.Write(zoetest.Files{"PRD.md": taskFile("T1 Write one\n  Check: `test -e T1.txt`")})
+	s.Expect(0, "build")
+	s.wantRuns("T1", 1)
+}
+
+func TestASkippedTaskStaysSkippedUntilItIsRetried(t *testing.T) {
+	s := newShop(t, `[ $ZOE_TASK_ID$TRY = T11 ] && exit 1;`+writesItsFile, numberedTasks(2)...)
+	s.Expect(1, "build", "--max-retries", "0")
+	s.Expect(0, "skip")
+	s.Expect(1, "wait")
+	s.repo.Write(zoetest.Files{"PRD.md": taskFile(numberedTasks(3)...)})
+	s.wantText(s.Expect(1, "build").Stdout, "takes up a skipped task")
+	s.wantLanded("T2", "T3")
+	s.Expect(1, "retry", "T2")
+	s.Expect(0, "retry", "T1")
+	s.Expect(0, "wait")
+	s.wantLanded("T1", "T2", "T3")
+}

@@ -232,6 +232,8 @@ func (v *view) conclude(b work.Build, wantedPR bool) error {
 			v.note("`zoe resume %s` resumes it.", b.ID)
 		} else if !v.once && !b.State.Ended() && !ok && !slices.ContainsFunc(b.Holds, needsMore) {
 			v.note("The same `zoe build` resumes it.")
+		} else if complete && b.Skipped > 0 {
+			v.note("`zoe retry %s TASK` takes up a skipped task.", b.ID)
 		}
 	}
 	if !ok {

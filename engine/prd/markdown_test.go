@@ -136,7 +136,7 @@ func TestVerificationCommands(t *testing.T) {
 		{src: head + "- Do **not** run: ´npm run deploy´\n- ´a´\n", want: "a", note: "line 2: "},
 		{src: head + "- ´a´\n  - Expected output: ´ok´\n- **Note:** ´DB_URL´ must be set\n", want: "a", note: "line 3: "},
 		{src: head + "- ´npm test´ must pass, as must ´npm run build´\n", want: "npm test", note: `line 2: "npm run build" will not run`},
-		{src: "## Comandos de verificación\n- ´npm test´\n", note: "line 2: \"`npm test`\" is not a check"},
+		{src: "## Prüfbefehle\n- ´npm test´\n", note: "line 2: \"`npm test`\" is not a check"},
 		{src: "## Email verification\n- ´a´\n## Validation\n- ´b´\n"},
 		{src: head + "´´´\na\n# Manual check:\nb\n´´´\n", want: "a", note: "line 4: the rest of this block is marked as manual"},
 		{src: head + "- Manual: ´open x´\n- ´a´\n", want: "a", note: "line 2: manual steps"},
