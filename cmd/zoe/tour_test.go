@@ -93,8 +93,10 @@ func TestLeavingTheTourLeavesNothing(t *testing.T) {
 	t.Parallel()
 	z := tourMachine(t, "git", "sh", "bwrap")
 	wantAll(t, z.Expect(0, "tour").Stdout, "Question 1", "zoe tour --yes")
-	if left, alive := leftByTour(z), z.Processes(); len(left)+len(alive) > 0 {
-		t.Errorf("left %q and %v", left, alive)
+	// An idle supervisor ends only once Zoe has.
+	z.WaitFor("every process to end", func() bool { return len(z.Processes()) == 0 })
+	if left := leftByTour(z); len(left) > 0 {
+		t.Errorf("left %q", left)
 	}
 }
 
