@@ -38,7 +38,8 @@ type cli struct {
 	// read takes one line of stdout, and reports whether it was one of this CLI's events.
 	read func(*transcript, []byte) bool
 	// readStderr, if set, takes each line of stderr, for a CLI that reports errors only there.
-	readStderr func(*transcript, string)
+	// It reports whether to keep the line out of the readable log.
+	readStderr func(*transcript, string) bool
 	// explain, if set, reads the exit status and stderr where the events do not tell the kind of failure.
 	explain func(code int, stderr string) trouble
 	// message, if set, encodes text for a running agent's stdin.

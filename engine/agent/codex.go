@@ -125,6 +125,10 @@ func readCodex(t *transcript, line []byte) bool {
 		t.trouble.hopeless = t.trouble.repeats >= maxReconnects && strings.Contains(e.Message, "waiting for network")
 	case "turn.failed":
 		t.fail(trouble{message: e.Error.Message})
+		// It words a refusal as a broken stream, but waiting would not help.
+		if strings.Contains(e.Error.Message, "Incomplete response returned") {
+			t.trouble.kind = Crash
+		}
 	case "turn.completed":
 		t.count(t.label.Model, tokens{e.Usage.Input, e.Usage.Cached, e.Usage.Output})
 		t.finished, t.trouble = true, nil

@@ -234,6 +234,37 @@ func TestRealAgentFailuresAreClassified(t *testing.T) {
 	}
 }
 
+func TestRealAgentThatIsCutOffHasNotFinished(t *testing.T) {
+	for cause, want := range map[string]struct {
+		fault modeltest.Fault
+		kind  agent.FailureKind
+	}{
+		"hangup": {modeltest.Hangup, agent.Overload}, "dropped": {modeltest.Dropped, agent.Overload},
+		"output limit": {modeltest.OutputLimit, agent.Crash}, "refusal": {modeltest.Refusal, agent.Crash},
+	} {
+		t.Run(cause, func(t *testing.T) {
+			eachCLI(t, func(t *testing.T, name string) {
+				if name == "gemini" && want.fault != modeltest.Hangup {
+					t.Skip("Gemini CLI reports success for any reply that has some text")
+				}
+				c := newTrial(t, name, modeltest.Steps(modeltest.Reply{Run: "echo half > work.txt"}, modeltest.Reply{Fault: want.fault}))
+				wantKind(t, c.run(c.job(name)), want.kind)
+			})
+		})
+	}
+}
+
+func TestRealGeminiWithALoginWaitsOutAnOutage(t *testing.T) {
+	t.Parallel()
+	c := newTrial(t, "gemini", modeltest.Steps(modeltest.Reply{Fault: modeltest.Hangup}))
+	delete(c.cfg.Env, "GEMINI_API_KEY")
+	// The scripted model, as a proxy that is down, keeps the refresh on this machine.
+	c.model.Close()
+	c.cfg.Env["HTTPS_PROXY"] = c.model.URL
+	c.write("home/.gemini/oauth_creds.json", `{"access_token":"made-up-access-token","refresh_token":"made-up-refresh-token","expiry_date":1000}`)
+	wantKind(t, c.run(c.job("gemini")), agent.Overload)
+}
+
 func TestRealAgentWithoutALoginSaysHowToGetOne(t *testing.T) {
 	eachCLI(t, func(t *testing.T, name string) {
 		c := newTrial(t, name, modeltest.Steps(modeltest.Reply{Fault: modeltest.BadKey}))

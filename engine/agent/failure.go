@@ -72,7 +72,9 @@ var wording = sync.OnceValue(func() wordings {
 			`quota (will reset|exceeded)|insufficient.quota|exceeded your current quota|exhausted your|credit balance|out of (credits|extra usage)`),
 		rate: regexp.MustCompile(`(?i)rate.?limit|too many requests|resource has been exhausted`),
 		overload: regexp.MustCompile(`(?i)overloaded|at capacity|high (demand|load)|unavailable|error while reading the server response|` +
-			`waiting for network|stream disconnected|connection (error|failed|refused|reset)|unable to connect|fetch failed|request timed out`),
+			`waiting for network|stream disconnected|connection (error|failed|refused|reset)|(unable to|cannot) connect|fetch failed|request timed out|` +
+			`\b(ECONN[A-Z]+|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(NET|HOST)UNREACH)\b|socket (hang up|disconnected)|API error: terminated|premature close|` +
+			`empty or malformed response|without a finish reason`),
 	}
 })
 
@@ -105,6 +107,9 @@ func (t *transcript) failure(exit attempt.Exit, p profile) *Failure {
 		return &Failure{Kind: kind, Message: cmp.Or(p.name, "the agent") + " " + fmt.Sprintf(format, args...)}
 	}
 	e := t.trouble
+	if exit.Reason == attempt.Stopped {
+		e = t.gaveUp
+	}
 	if p.cli.explain != nil && exit.Reason == attempt.Exited && (e == nil || e.classify() == Crash) {
 		if explained := p.cli.explain(exit.Code, t.stderr.lines()); explained != (trouble{}) {
 			if e != nil {
@@ -117,9 +122,9 @@ func (t *transcript) failure(exit attempt.Exit, p profile) *Failure {
 	switch {
 	case exit.Reason == attempt.Lost:
 		return fail(Lost, "was cut off: %s", exit.Detail)
-	case exit.Reason == attempt.Stopped && (e == nil || !e.hopeless):
+	case exit.Reason == attempt.Stopped && e == nil:
 		return fail(Stopped, "was stopped")
-	case exit.Reason == attempt.TimedOut:
+	case exit.Reason == attempt.TimedOut && (e == nil || e.classify() == Crash):
 		return fail(Timeout, "was still running after %s and was stopped: split the task, or raise limits.task in zoe.yaml", exit.Detail)
 	case exit.Reason == attempt.Stalled && (e == nil || e.classify() == Crash):
 		return fail(Stall, "printed nothing for %s and was stopped: if it needs longer, raise --stall-timeout or limits.stall in zoe.yaml", exit.Detail)

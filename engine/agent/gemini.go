@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"regexp"
 	"strings"
+	"sync"
 
 	"zoe/engine/attempt"
 )
@@ -31,7 +33,7 @@ func gemini() cli {
 		variables: []string{"GEMINI_MODEL", "GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"},
 		stateDir:  ".gemini", homeVariable: "GEMINI_CLI_HOME", alwaysPrivate: true,
 		login:   attempt.Login{Name: "oauth_creds.json", Tokens: []string{"access_token", "refresh_token", "id_token", "expiry_date"}},
-		prepare: prepareGemini, read: readGemini, explain: explainGemini,
+		prepare: prepareGemini, read: readGemini, readStderr: readGeminiLog, explain: explainGemini,
 	}
 }
 
@@ -49,6 +51,8 @@ func prepareGemini(c *call) error {
 		method = "vertex-ai"
 	case c.profile.subscribed():
 		method = "oauth-personal"
+		// Only this log tells a login that was refused from one that could not be checked.
+		c.env["GEMINI_DEBUG_LOG_FILE"] = "/dev/stderr"
 	case c.env["GEMINI_API_KEY"] != "":
 		method = "gemini-api-key"
 	}
@@ -114,6 +118,23 @@ func readGemini(t *transcript, line []byte) bool {
 		}
 		if t.finished = true; e.Status != "success" && (e.Error.Message != "" || t.trouble == nil) {
 			t.fail(trouble{message: cmp.Or(e.Error.Message, e.Status)})
+		}
+	}
+	return true
+}
+
+var geminiLogLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\[[\d:.T-]+Z\] \[[A-Z]+\] (.*)`) })
+
+// readGeminiLog hides the debug log, and notes from it that the network kept a login from being checked.
+// Gemini goes on to ask for a new login.
+func readGeminiLog(t *transcript, line string) bool {
+	match := geminiLogLine().FindStringSubmatch(line)
+	if match == nil {
+		return false
+	}
+	if cause, found := strings.CutPrefix(match[1], "Cached credentials are not valid: "); found {
+		if e := (trouble{message: cause}); e.classify() == Overload {
+			t.fail(e)
 		}
 	}
 	return true

@@ -10,6 +10,9 @@ import (
 	"zoe/engine/attempt"
 )
 
+// maxDropped is when Zoe gives up on an OpenCode that asks again without pause or end.
+const maxDropped = 5
+
 func opencode() cli {
 	return cli{
 		name: "opencode", vendor: "the model provider set in OpenCode", reportsCost: true,
@@ -72,8 +75,9 @@ type openCodeEvent struct {
 	Error struct {
 		Name string
 		Data struct {
-			Message    string
-			StatusCode int
+			Message     string
+			StatusCode  int
+			IsRetryable bool
 		}
 	}
 }
@@ -90,6 +94,7 @@ func readOpenCode(t *transcript, line []byte) bool {
 		t.answer(part.Text)
 	case "tool_use":
 		t.use(part.Tool, part.State.Input)
+		t.dropped = 0
 		// A subagent has a session of its own, whose steps are not printed.
 		t.uncounted = t.uncounted || part.Tool == "task"
 	case "step_finish":
@@ -98,10 +103,20 @@ func readOpenCode(t *transcript, line []byte) bool {
 		t.usd += part.Cost
 		// It reports zero for a model whose price it does not know, and has no total to make up for dropped steps.
 		t.costed, t.finished = t.usd > 0, part.Reason != "tool-calls" && !t.gap
+		switch part.Reason {
+		case "length":
+			t.fail(trouble{message: "its reply was cut off at the model's output limit", kind: Crash})
+		case "unknown":
+			if t.dropped++; t.dropped >= maxDropped {
+				t.fail(trouble{message: "the stream of its reply keeps ending early", kind: Overload, hopeless: true})
+			}
+		}
 	case "error":
 		failure := trouble{message: cmp.Or(e.Error.Data.Message, e.Error.Name), status: e.Error.Data.StatusCode}
 		if e.Error.Name == "ProviderAuthError" {
 			failure.kind = BadLogin
+		} else if e.Error.Data.IsRetryable {
+			failure.otherwise = Overload
 		}
 		t.fail(failure)
 	}
@@ -110,12 +125,13 @@ func readOpenCode(t *transcript, line []byte) bool {
 
 // readOpenCodeLog notes a refused request. OpenCode prints no event while it waits to retry one,
 // which after a usage limit is hours.
-func readOpenCodeLog(t *transcript, line string) {
+func readOpenCodeLog(t *transcript, line string) bool {
 	if logField(line, "message") != "stream error" || !strings.Contains(line, " small=false ") || t.trouble != nil && !t.trouble.retried {
-		return
+		return false
 	}
 	message := strings.TrimPrefix(logField(line, "error.error"), "AI_APICallError: ")
 	t.trouble = &trouble{message: message, retried: true, hopeless: namesLimit(message)}
+	return false
 }
 
 // explainOpenCode finds the cause behind "Unexpected server error". A provider without a login has no models.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"zoe/engine/agent"
 	"zoe/internal/config"
@@ -127,6 +128,9 @@ func TestFailuresThatOnlyARealVendorCauses(t *testing.T) {
 		{"claude", claude("rate_limit"), "You've hit your weekly limit", agent.UsageLimit},
 		{"codex", codex, "To use Codex with your ChatGPT plan, upgrade to Plus", agent.BadLogin},
 		{"codex", codex, "Error while reading the server response: cut", agent.Overload},
+		{"codex", codex, "stream disconnected before completion: Incomplete response returned, reason: content_filter", agent.Crash},
+		{"opencode", `{"type":"error","error":{"data":{"message":%q,"isRetryable":true}}}`, "A wording not seen before", agent.Overload},
+		{"gemini", gemini("error", "error"), "[API Error: terminated]", agent.Overload},
 		{"gemini", gemini("warning", "success"), "Loop detected, stopping execution", agent.Crash},
 		{"gemini", gemini("error", "success"), "Maximum session turns exceeded", agent.Crash},
 		{"gemini", gemini("error", "error"), "The model returned an empty response", agent.Crash},
@@ -152,4 +156,39 @@ func TestOpenCodeWaitingOutALimitIsNotAStall(t *testing.T) {
 	s.write("bin/opencode", `#!/bin/sh
 echo 'timestamp=0 level=ERROR message="stream error" small=false error.error="AI_APICallError: The usage limit has been reached"' >&2; sleep 60`)
 	wantKind(t, s.run(s.job("opencode")), agent.UsageLimit)
+}
+
+func TestTroubleThatStandsAtTheTimeLimitIsNotTheTasksFault(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("bin/codex", `#!/bin/sh
+echo '{"type":"error","message":"Reconnecting... waiting for network"}'; sleep 600`)
+	job := s.job("codex")
+	job.Timeout = 2 * time.Second
+	wantKind(t, s.run(job), agent.Overload)
+}
+
+func TestAgentThatZoeGivesUpOnKeepsItsCause(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	const step = `{"type":"step_finish","part":{"reason":"unknown"}}` + "\n" + `{"type":"step_start"}` + "\n"
+	s.write(s.workspace.Path+"/output", strings.Repeat(step, 10))
+	s.write("bin/opencode", "#!/bin/sh\ncat output; sleep 600")
+	wantKind(t, s.run(s.job("opencode")), agent.Overload)
+}
+
+func TestGeminiLoginThatCannotBeCheckedIsNotABadOne(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	for cause, want := range map[string]agent.FailureKind{
+		"request failed, reason: getaddrinfo EAI_AGAIN model.example": agent.Overload,
+		"invalid_grant": agent.BadLogin,
+	} {
+		s.write("bin/gemini", `#!/bin/sh
+echo '[2026-09-17T15:00:30.000Z] [DEBUG] Cached credentials are not valid: `+cause+`' >&2; echo Manual authorization is required >&2; exit 41`)
+		result := s.run(s.job("gemini"))
+		if wantKind(t, result, want); strings.Contains(result.Tail, "DEBUG") {
+			t.Errorf("the readable log holds the debug log:\n%s", result.Tail)
+		}
+	}
 }

@@ -51,6 +51,10 @@ type transcript struct {
 	verdict FailureKind
 	// trouble is the latest error event that no success has followed.
 	trouble *trouble
+	// gaveUp is the trouble for which Zoe stopped the agent, which may print more before it dies.
+	gaveUp *trouble
+	// dropped counts the replies in a row whose stream ended early.
+	dropped int
 	// limitEnds is set while the CLI says that a usage limit is in force.
 	limitEnds time.Time
 	// lastMessage is the id of the message counted last.
@@ -71,13 +75,12 @@ func newTranscript(l label) *transcript {
 
 // follow reads the attempt to its end, which it brings forward if the agent cannot succeed.
 func (t *transcript) follow(ctx context.Context, dir string) (attempt.Exit, error) {
-	stopped := false
 	exit, err := attempt.Follow(ctx, dir, func(line attempt.Line) error {
 		_ = t.add(line) // There is no out to fail.
-		if t.trouble == nil || !t.trouble.hopeless || stopped {
+		if t.trouble == nil || !t.trouble.hopeless || t.gaveUp != nil {
 			return nil
 		}
-		stopped = true
+		t.gaveUp = t.trouble
 		return attempt.Stop(dir)
 	})
 	if err != nil {
@@ -99,10 +102,9 @@ func (t *transcript) add(line attempt.Line) error {
 		t.say("[the middle of this long log was dropped]")
 	case line.Stream == attempt.Stderr:
 		text := string(line.Text)
-		t.stderr.add(text)
-		t.say(text)
-		if t.cli.readStderr != nil {
-			t.cli.readStderr(t, text)
+		if t.cli.readStderr == nil || !t.cli.readStderr(t, text) {
+			t.stderr.add(text)
+			t.say(text)
 		}
 	case t.cli.read == nil || !bytes.HasPrefix(line.Text, []byte("{")) || !t.cli.read(t, line.Text):
 		text := string(line.Text)

@@ -54,7 +54,16 @@ const (
 	// UsageLimit lasts until Server.ResetAt.
 	UsageLimit
 	Overload
+	// Hangup closes the connection without a word, and Dropped ends the stream in the middle of a message.
+	Hangup
+	Dropped
+	// OutputLimit and Refusal end a message early, each with the vendor's reason for it.
+	OutputLimit
+	Refusal
 )
+
+// unfinished is the start of a message that a fault ends.
+const unfinished = "Next I will"
 
 // Script decides each reply. It may be called concurrently, and may block.
 type Script func(Request) Reply
@@ -68,7 +77,9 @@ func Steps(replies ...Reply) Script {
 type Server struct {
 	URL string
 	// ResetAt is when a UsageLimit ends.
-	ResetAt  time.Time
+	ResetAt time.Time
+	// Close makes the model unreachable.
+	Close    func()
 	script   Script
 	ids      atomic.Int64
 	mu       sync.Mutex
@@ -85,7 +96,7 @@ func New(t testing.TB, script Script) *Server {
 	mux.HandleFunc("POST /v1beta/models/{call}", s.handle(`"functionResponse":`, s.gemini))
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	s.URL = server.URL
+	s.URL, s.Close = server.URL, server.Close
 	return s
 }
 
@@ -123,6 +134,11 @@ func (s *Server) handle(toolResult string, answer func(*exchange)) http.HandlerF
 			s.requests = append(s.requests, request)
 			s.mu.Unlock()
 			x.reply = s.script(request)
+		}
+		if x.reply.Fault == Hangup {
+			panic(http.ErrAbortHandler)
+		} else if x.reply.Fault != 0 {
+			x.reply.Say = unfinished
 		}
 		answer(x)
 	}

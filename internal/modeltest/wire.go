@@ -49,12 +49,18 @@ func (s *Server) anthropic(x *exchange) {
 		delta, stop = object{"type": "input_json_delta", "partial_json": input}, "tool_use"
 	}
 	usage := object{"input_tokens": InputTokens - CachedTokens, "cache_read_input_tokens": CachedTokens, "cache_creation_input_tokens": 0, "output_tokens": 1}
+	stop = cmp.Or(map[Fault]string{OutputLimit: "max_tokens", Refusal: "refusal"}[reply.Fault], stop)
 	x.stream(
 		object{"type": "message_start", "message": object{
 			"id": "msg_" + x.id, "type": "message", "role": "assistant", "model": x.body["model"], "content": []object{}, "usage": usage,
 		}},
 		object{"type": "content_block_start", "index": 0, "content_block": block},
 		object{"type": "content_block_delta", "index": 0, "delta": delta},
+	)
+	if reply.Fault == Dropped {
+		return
+	}
+	x.stream(
 		object{"type": "content_block_stop", "index": 0},
 		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": OutputTokens}},
 		object{"type": "message_stop"},
@@ -93,8 +99,14 @@ func (s *Server) openAI(x *exchange) {
 	x.stream(
 		object{"type": "response.created", "response": object{"id": "resp_" + x.id}},
 		object{"type": "response.output_item.done", "item": item},
-		object{"type": "response.completed", "response": object{"id": "resp_" + x.id, "usage": usage}},
 	)
+	end, response := "response.completed", object{"id": "resp_" + x.id, "usage": usage}
+	if reason := map[Fault]string{OutputLimit: "max_output_tokens", Refusal: "content_filter"}[reply.Fault]; reason != "" {
+		end, response["incomplete_details"] = "response.incomplete", object{"reason": reason}
+	}
+	if reply.Fault != Dropped {
+		x.stream(object{"type": end, "response": response})
+	}
 }
 
 func (s *Server) gemini(x *exchange) {
@@ -125,8 +137,12 @@ func (s *Server) gemini(x *exchange) {
 	case reply.Read != "":
 		part = call("read_file", object{"file_path": reply.Read})
 	}
+	candidate := object{"content": object{"role": "model", "parts": []object{part}}}
+	if reply.Fault != Dropped {
+		candidate["finishReason"] = cmp.Or(map[Fault]string{OutputLimit: "MAX_TOKENS", Refusal: "SAFETY"}[reply.Fault], "STOP")
+	}
 	response := object{
-		"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"candidates": []object{candidate},
 		"usageMetadata": object{
 			"promptTokenCount": InputTokens, "cachedContentTokenCount": CachedTokens,
 			"candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens,
