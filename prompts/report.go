@@ -1,7 +1,9 @@
 package prompts
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"zoe/internal/clip"
 )
@@ -21,39 +23,64 @@ type Report struct {
 	Options []string
 }
 
+type reportWordings struct{ marked, item, nothing *regexp.Regexp }
+
+var reportWording = sync.OnceValue(func() reportWordings {
+	const bullet, emphasis = `(?:[-+*•]|\d+[.)])\s`, "[*_`]*"
+	return reportWordings{
+		// Only capitals hold a task or call it done: "Question:" may head any paragraph.
+		marked: regexp.MustCompile(`^(?:[\s>#]|` + bullet + `)*(` + emphasis + `)(LESSON|Lesson|ALREADY[ _]DONE|QUESTION|OPTION|Option)(?: [\dA-D])?` +
+			`(` + emphasis + `)\s*(?:[:：—–]|[-.]\s|\.?$)(` + emphasis + `)(.*)`),
+		item:    regexp.MustCompile(`^(?:[\s>]|` + bullet + `)*`),
+		nothing: regexp.MustCompile(`(?i)^\pP*(?:none|no|n/a|nothing|not applicable|no questions?)(?:\pP*$|[.,;] | [-—–(]|—)`),
+	}
+})
+
 // ParseReport reads the lines that the task prompt teaches. Of repeated lessons or questions, the
 // last counts.
 func ParseReport(finalMessage string) Report {
 	var r Report
-	for line := range strings.Lines(finalMessage) {
-		marker, text := markedLine(line)
+	for _, line := range markedLines(finalMessage) {
+		text := clip.Runes(line.text, maxReportRunes)
+		// A model may write every marker, only to be thorough.
+		denied := reportWording().nothing.MatchString(text)
 		switch {
-		case marker == "ALREADY DONE" || marker == "ALREADY_DONE":
+		case line.marker == "OPTION":
+			if text != "" && r.Question != "" && len(r.Options) < maxOptions {
+				r.Options = append(r.Options, text)
+			}
+		case denied:
+		case strings.HasPrefix(line.marker, "ALREADY"):
 			r.AlreadyDone = true
-		case marker == "LESSON" && !saysNothing(text):
+		case text == "":
+		case line.marker == "LESSON":
 			r.Lesson = text
-		case marker == "QUESTION" && !saysNothing(text):
+		case line.marker == "QUESTION":
 			r.Question, r.Options = text, nil
-		case marker == "OPTION" && text != "" && r.Question != "" && len(r.Options) < maxOptions:
-			r.Options = append(r.Options, text)
 		}
 	}
 	return r
 }
 
-// markedLine splits "MARKER: text", ignoring the bullets, bold and backticks that models add.
-func markedLine(line string) (marker, text string) {
-	line = strings.TrimSpace(strings.TrimLeft(line, " \t-*"))
-	if inner, ok := strings.CutPrefix(line, "`"); ok && strings.Count(inner, "`") == 1 {
-		line = strings.Replace(inner, "`", "", 1)
-	}
-	marker, text, _ = strings.Cut(line, ":")
-	text = strings.TrimSpace(strings.TrimPrefix(text, "**"))
-	return strings.TrimRight(marker, "*. "), clip.Runes(text, maxReportRunes)
-}
+type markedLine struct{ marker, text string }
 
-// saysNothing recognises a marker that a model wrote only to be thorough.
-func saysNothing(text string) bool {
-	text = strings.ToLower(strings.TrimRight(text, "."))
-	return text == "" || text == "none" || text == "n/a"
+// markedLines finds each "MARKER: text" under the Markdown that models add. A marker that stands
+// alone, as a heading does, takes the next line as its text.
+func markedLines(message string) (found []markedLine) {
+	w := reportWording()
+	for line := range strings.Lines(message) {
+		line = strings.TrimSpace(line)
+		if match := w.marked.FindStringSubmatch(line); match != nil {
+			opened, marker, closedEarly, closed, text := match[1], match[2], match[3], match[4], match[5]
+			if opened == "" || closedEarly != "" {
+				text = closed + text
+			} else if closed == "" {
+				text = strings.TrimSuffix(text, opened)
+			}
+			found = append(found, markedLine{strings.ToUpper(marker), strings.TrimSpace(text)})
+		} else if last := len(found) - 1; last >= 0 && found[last].text == "" && !strings.HasPrefix(line, "```") {
+			found[last].text = w.item.ReplaceAllString(line, "")
+		}
+	}
+	return found
 }
