@@ -169,7 +169,7 @@ func (r *run) assign(ctx context.Context, t *task, idle bool) (bool, error) {
 	if choice.agent == "" {
 		r.due(choice.until)
 		if idle {
-			r.setState(work.Running, "Waiting for a usage limit to reset, until "+clock(choice.until))
+			r.setState(work.Running, "Waiting out a usage limit or an outage, until "+clock(choice.until))
 		}
 		return false, nil
 	}

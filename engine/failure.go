@@ -50,15 +50,15 @@ func (r *run) agentFailed(t *task, result agent.Result) {
 
 // limit leaves an agent alone until its vendor will answer again. The time is stored with the build.
 func (r *run) limit(t *task, failure *agent.Failure) {
-	now, until, what := time.Now(), failure.ResetAt, "has reached its usage limit"
-	switch {
-	case failure.Kind == agent.Overload:
-		until, what = now.Add(min(firstOverload<<(t.Tries.Waits-1), unknownReset)), "is overloaded"
-	case until.IsZero():
-		until = now.Add(unknownReset)
-	case until.Before(now):
-		until = now.Add(min(minReset<<(t.Tries.Waits-1), unknownReset))
+	now, what, cause := time.Now(), "has reached its usage limit", ""
+	// A reset time that keeps proving wrong must not use up the waits in minutes.
+	wait := max(failure.ResetAt.Sub(now), min(minReset<<(t.Tries.Waits-1), unknownReset))
+	if failure.Kind == agent.Overload {
+		wait, what, cause = min(firstOverload<<(t.Tries.Waits-1), unknownReset), "is set aside", failure.Message+". "
+	} else if failure.ResetAt.IsZero() {
+		wait = unknownReset
 	}
+	until := now.Add(wait)
 	if r.build.Limited == nil {
 		r.build.Limited = map[string]time.Time{}
 	}
@@ -71,7 +71,7 @@ func (r *run) limit(t *task, failure *agent.Failure) {
 	if slices.ContainsFunc(r.usable(r.spec.Settings), func(name string) bool { return !r.build.Limited[name].After(now) }) {
 		next = "Another agent takes over"
 	}
-	r.say(fmt.Sprintf("%s %s until %s. %s; no retry is spent.", t.Agent, what, clock(until), next))
+	r.say(fmt.Sprintf("%s%s %s until %s. %s; no retry is spent.", cause, t.Agent, what, clock(until), next))
 }
 
 // crashed handles an agent that died, stalled or ran out of time.

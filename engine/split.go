@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"zoe/engine/agent"
@@ -32,7 +33,10 @@ func (r *run) split(ctx context.Context, t *task, job agent.Job, brief prompts.T
 	}
 	return r.update(ctx, func() {
 		r.endAgent(t, result)
-		if err != nil {
+		if f := result.Failure; f != nil && slices.Contains([]agent.FailureKind{agent.Stopped, agent.BadLogin, agent.UsageLimit, agent.Overload}, f.Kind) {
+			r.agentFailed(t, result)
+			return
+		} else if err != nil {
 			t.Tries.Mode = work.ByAgent
 			r.holdTask(t, work.NeedsYou, work.Hold{
 				Text:  fmt.Sprintf("%s could not be split: %v", t.ID, err),

@@ -73,3 +73,20 @@ func TestCostIsCountedOnceAndCapped(t *testing.T) {
 		t.Errorf("got %+v, want three runs of $0.75", usage)
 	}
 }
+
+func TestAnOutageIsNamedAndSpendsNoRetry(t *testing.T) {
+	s := newShop(t, "", "T1 Write one")
+	s.claude(`echo '{"type":"result","is_error":true,"result":"API Error: Connection dropped (ECONNRESET)"}'; exit 1`)
+	s.Setenv("ZOE_AGENT", "claude")
+	s.wantText(s.Expect(0, "build", "--max-retries", "0").Stdout, "ECONNRESET", "Another agent takes over")
+}
+
+func TestASplitGoesToAnotherAgentAtAUsageLimit(t *testing.T) {
+	s := newShop(t, "", "T1 Do everything")
+	s.claude(`[ "$FIRST" ] && exit 1; ` + claudeLimited(fmt.Sprint(time.Now().Add(time.Hour).Unix())))
+	s.Setenv("ZOE_AGENT", "claude")
+	s.Expect(1, "build", "--max-retries", "0")
+	s.Expect(0, "split")
+	s.Expect(0, "wait")
+	s.wantLanded("T1.1", "T1.2", "T1")
+}
