@@ -25,7 +25,7 @@ func claude() cli {
 			"ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_MAX_RETRIES", "API_TIMEOUT_MS",
 		},
 		home: ".claude", homeVariable: "CLAUDE_CONFIG_DIR",
-		login:   attempt.Login{Name: ".credentials.json", Sections: []string{"claudeAiOauth"}, Tokens: []string{"accessToken", "refreshToken", "expiresAt"}},
+		login:   attempt.Login{Name: ".credentials.json", Sections: []string{"claudeAiOauth"}, Tokens: []string{"accessToken", "refreshToken", "expiresAt", "refreshTokenExpiresAt"}},
 		prepare: prepareClaude, read: readClaude, message: claudeMessage,
 	}
 }
@@ -34,6 +34,9 @@ func prepareClaude(c *call) error {
 	c.add("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence", "--effort", c.effort)
 	c.addModel()
 	c.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"], c.env["DISABLE_AUTOUPDATER"] = "1", "1"
+	// It would wait for these after its final message, and then replace that message with a remark on them.
+	c.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
+	c.env["BASH_MAX_TIMEOUT_MS"] = fmt.Sprint(c.profile.cfg.Limits.Check.Milliseconds())
 	// A subscription's token comes before a key, as a login file does.
 	if c.env["CLAUDE_CODE_OAUTH_TOKEN"] != "" && !slices.Contains(c.profile.Env, "ANTHROPIC_API_KEY") {
 		delete(c.env, "ANTHROPIC_API_KEY")

@@ -4,6 +4,7 @@ package agent_test
 
 import (
 	"flag"
+	"fmt"
 	"maps"
 	"math"
 	"os"
@@ -274,6 +275,39 @@ func TestRealAgentWithoutALoginSaysHowToGetOne(t *testing.T) {
 		result := c.run(job)
 		wantKind(t, result, agent.BadLogin)
 		wantIn(t, result.Failure.Message, "`"+name, "API_KEY")
+	})
+}
+
+func TestRealAgentStallsOnItsModelButNotOnALongCommand(t *testing.T) {
+	eachCLI(t, func(t *testing.T, name string) {
+		// The silence allowed must cover starting the CLI on a busy machine.
+		stall := map[string]int{"claude": 15, "codex": 15, "gemini": 30, "opencode": 45}[name]
+		c := newTrial(t, name, func(r modeltest.Request) modeltest.Reply {
+			if r.Turn > 0 {
+				<-t.Context().Done()
+			}
+			return modeltest.Reply{Run: fmt.Sprintf("cat <(sleep %d); echo yes > passed", stall+3)}
+		})
+		job := c.job(name)
+		job.Stall = time.Duration(stall) * time.Second
+		result := c.run(job)
+		wantKind(t, result, agent.Stall)
+		wantIn(t, result.Failure.Message+c.read(c.workspace.Path+"/passed"), "nothing for "+job.Stall.String(), "yes\n")
+	})
+}
+
+func TestRealAgentEndsThoughItLeftACommandRunning(t *testing.T) {
+	eachCLI(t, func(t *testing.T, name string) {
+		command := "sleep 600 >/dev/null 2>&1 &"
+		if name == "claude" {
+			command = "cat <(sleep 600)" // By default it moves a command that outlasts its timeout to the background.
+		}
+		c := newTrial(t, name, modeltest.Steps(modeltest.Reply{Run: command}, modeltest.Reply{Say: "Done."}))
+		job := c.job(name)
+		job.Env = []string{"BASH_DEFAULT_TIMEOUT_MS=3000"}
+		if result := c.succeed(job); result.Text != "Done." {
+			t.Errorf("text = %q", result.Text)
+		}
 	})
 }
 

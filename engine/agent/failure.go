@@ -146,7 +146,7 @@ func (t *transcript) failure(exit attempt.Exit, p profile) *Failure {
 		return fail(kind, "has no valid login (%s): %s", said, p.cli.logIn)
 	case kind == UsageLimit:
 		f := fail(kind, "has reached its usage limit: %s", said)
-		f.ResetAt = cmp.Or(e.resetAt, resetTime(e.message, exit.At.Local()))
+		f.ResetAt = cmp.Or(e.resetAt, resetTime(e.message, exit.At.In(p.zone())))
 		return f
 	case kind == Overload:
 		return fail(kind, "could not get an answer from its model: %s", said)

@@ -45,6 +45,8 @@ func prepareGemini(c *call) error {
 		general["maxAttempts"] = attempts
 	}
 	settings := object{"general": general, "privacy": object{"usageStatisticsEnabled": false}}
+	// By default it kills a command that prints nothing for five minutes.
+	settings["tools"] = object{"shell": object{"inactivityTimeout": c.profile.cfg.Limits.Check.Seconds()}}
 	method := ""
 	switch {
 	case c.env["GOOGLE_GENAI_USE_VERTEXAI"] == "true":
@@ -129,8 +131,9 @@ var geminiLogLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCom
 // Gemini goes on to ask for a new login.
 func readGeminiLog(t *transcript, line string) bool {
 	match := geminiLogLine().FindStringSubmatch(line)
-	if match == nil {
-		return false
+	// An entry may go on over indented lines.
+	if t.inDebugLog = match != nil || t.inDebugLog && strings.IndexAny(line, " \t}") == 0; match == nil {
+		return t.inDebugLog
 	}
 	if cause, found := strings.CutPrefix(match[1], "Cached credentials are not valid: "); found {
 		if e := (trouble{message: cause}); e.classify() == Overload {

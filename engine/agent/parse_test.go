@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"zoe/engine/attempt"
+	"zoe/internal/config"
 )
 
 func TestResetTime(t *testing.T) {
@@ -45,7 +46,7 @@ func FuzzAnyOutputReadsAsPrintableText(f *testing.F) {
 			for line := range strings.SplitSeq(output, "\n") {
 				_ = tr.add(attempt.Line{Stream: attempt.Stdout, Text: []byte(line)})
 			}
-			shown := tr.tail.lines() + tr.failure(attempt.Exit{Reason: attempt.Exited, Code: 1}, profile{cli: c}).Message
+			shown := tr.tail.lines() + tr.failure(attempt.Exit{Reason: attempt.Exited, Code: 1}, profile{cli: c, cfg: &config.Config{}}).Message
 			if !utf8.ValidString(shown+tr.finalText()) || strings.ContainsAny(shown, "\x00\x1b") {
 				t.Errorf("%s: %q", c.name, shown)
 			}

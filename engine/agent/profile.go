@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"zoe/engine/attempt"
 	"zoe/engine/sandbox"
@@ -159,6 +160,14 @@ func (p profile) variables() []string {
 func (p profile) learnSecrets(r *redact.Redactor) {
 	r.Add(sandbox.SecretsIn(p.cfg.Env, slices.Concat(p.cli.keys, p.cli.gateways, p.cli.variables, p.Env))...)
 	r.Add(p.tokens()...)
+}
+
+// zone is the agent's time zone, which is not Zoe's when TZ comes from the .env file.
+func (p profile) zone() *time.Location {
+	if zone, err := time.LoadLocation(cmp.Or(p.cfg.Env["TZ"], "Local")); err == nil {
+		return zone
+	}
+	return time.Local
 }
 
 func (p profile) firstSet(names []string) string {

@@ -185,10 +185,21 @@ func TestGeminiLoginThatCannotBeCheckedIsNotABadOne(t *testing.T) {
 		"invalid_grant": agent.BadLogin,
 	} {
 		s.write("bin/gemini", `#!/bin/sh
-echo '[2026-09-17T15:00:30.000Z] [DEBUG] Cached credentials are not valid: `+cause+`' >&2; echo Manual authorization is required >&2; exit 41`)
+echo '[2026-09-17T15:00:30.000Z] [DEBUG] Cached credentials are not valid: `+cause+`' >&2
+echo '  more DEBUG' >&2; echo Manual authorization is required >&2; exit 41`)
 		result := s.run(s.job("gemini"))
 		if wantKind(t, result, want); strings.Contains(result.Tail, "DEBUG") {
 			t.Errorf("the readable log holds the debug log:\n%s", result.Tail)
 		}
+	}
+}
+
+func TestResetTimeIsReadInTheAgentsZone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.cfg.Env["TZ"] = "Asia/Kathmandu"
+	result := s.replay("codex", `{"type":"turn.failed","error":{"message":"You've hit your usage limit. Try again at 6:45 AM."}}`, 1, nil)
+	if wantKind(t, result, agent.UsageLimit); result.Failure.ResetAt.UTC().Format("15:04") != "01:00" {
+		t.Errorf("reset at %v", result.Failure.ResetAt)
 	}
 }

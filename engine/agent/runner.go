@@ -89,6 +89,8 @@ func (r *Runner) startAgent(ctx context.Context, job Job) error {
 	}
 	r.redactor.Add(c.secrets...)
 	c.spec.Stall, c.spec.Timeout = cmp.Or(job.Stall, r.cfg.Limits.Stall), cmp.Or(job.Timeout, r.cfg.Limits.Task)
+	// An agent is told to run the checks, so it must be given as long as they are.
+	c.spec.CommandTime = r.cfg.Limits.Check
 	request := sandbox.Request{Argv: c.argv, Files: c.files, Workspace: job.Workspace, Private: c.spec.Private.Dir, StartIn: c.startIn}
 	return r.start(ctx, job.Dir, request, c.env, c.spec, label{Agent: p.name, CLI: p.cli.name, Model: c.model, Login: p.loginDigest()})
 }

@@ -59,6 +59,8 @@ type transcript struct {
 	limitEnds time.Time
 	// lastMessage is the id of the message counted last.
 	lastMessage string
+	// inDebugLog is set when the last line of stderr was part of the CLI's debug log.
+	inDebugLog bool
 	// pieces is a message that is still arriving.
 	pieces []byte
 }

@@ -40,7 +40,9 @@ type Spec struct {
 	Secrets []string
 	// Stall is the longest silence and Timeout the longest run. Zero is no limit.
 	Stall, Timeout time.Duration
-	Private        Private
+	// CommandTime is added to Stall for a silence during which the program is running a command.
+	CommandTime time.Duration
+	Private     Private
 	// Label is whatever a later reader needs to understand the log.
 	Label json.RawMessage
 }

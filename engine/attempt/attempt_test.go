@@ -272,6 +272,17 @@ func TestOutputPostponesAStallButNotTheTimeout(t *testing.T) {
 	}).end(attempt.TimedOut, 137)
 }
 
+func TestOnlyARunningCommandLengthensTheSilenceAllowed(t *testing.T) {
+	t.Parallel()
+	for script, want := range map[string]string{"setsid sleep 600 & wait": "3s", "sleep 600 & wait": "2s"} {
+		r := newRun(t).start(script, func(s *attempt.Spec) { s.Stall, s.CommandTime = 2*time.Second, time.Second })
+		exit, err := attempt.Follow(t.Context(), r.dir, func(attempt.Line) error { return nil })
+		if err != nil || exit.Reason != attempt.Stalled || exit.Detail != want {
+			t.Errorf("%s: exit = %+v, %v; want a stall after %s", script, exit, err, want)
+		}
+	}
+}
+
 func TestStopAndSendWhereNothingRuns(t *testing.T) {
 	t.Parallel()
 	r := newRun(t)

@@ -154,6 +154,7 @@ func (s *supervisor) run(signals <-chan os.Signal) Exit {
 // watch returns when the program has exited or must be killed.
 func (s *supervisor) watch(c *child, signals <-chan os.Signal) Exit {
 	stall, timeout := after(s.Spec.Stall), after(s.Spec.Timeout)
+	silence := s.Spec.Stall
 	check, mirror := time.Tick(checkEvery), s.login.ticks()
 	for {
 		select {
@@ -164,9 +165,12 @@ func (s *supervisor) watch(c *child, signals <-chan os.Signal) Exit {
 		case sig := <-signals:
 			return signalled(sig)
 		case <-s.output:
-			stall = after(s.Spec.Stall)
+			stall, silence = after(s.Spec.Stall), s.Spec.Stall
 		case <-stall:
-			return Exit{Reason: Stalled, Code: killedCode, Detail: s.Spec.Stall.String()}
+			if silence == s.Spec.Stall+s.Spec.CommandTime || !commandRuns() {
+				return Exit{Reason: Stalled, Code: killedCode, Detail: silence.String()}
+			}
+			stall, silence = after(s.Spec.CommandTime), silence+s.Spec.CommandTime
 		case <-timeout:
 			return Exit{Reason: TimedOut, Code: killedCode, Detail: s.Spec.Timeout.String()}
 		case <-mirror:

@@ -35,7 +35,10 @@ func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-type process struct{ pid, parent, session int }
+type process struct {
+	pid, parent, group, session int
+	sandbox                     bool
+}
 
 // processes lists those that are not zombies.
 func processes() []process {
@@ -49,24 +52,45 @@ func processes() []process {
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
 		// The fields follow the program's name, which may itself hold brackets and spaces.
 		fields := bytes.NewReader(stat[bytes.LastIndexByte(stat, ')')+1:])
-		p, state, group := process{pid: pid}, "", 0
-		if _, err := fmt.Fscan(fields, &state, &p.parent, &group, &p.session); err == nil && state != "Z" {
+		p, state := process{pid: pid, sandbox: bytes.Contains(stat, []byte("(bwrap)"))}, ""
+		if _, err := fmt.Fscan(fields, &state, &p.parent, &p.group, &p.session); err == nil && state != "Z" {
 			all = append(all, p)
 		}
 	}
 	return all
 }
 
-func killDescendants() {
-	children := map[int][]int{}
+// descendants lists this process's, parents first.
+func descendants() []process {
+	children := map[int][]process{}
 	for _, p := range processes() {
-		children[p.parent] = append(children[p.parent], p.pid)
+		children[p.parent] = append(children[p.parent], p)
 	}
-	for queue := children[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
-		_ = unix.Kill(queue[0], unix.SIGKILL)
-		queue = append(queue, children[queue[0]]...)
-		delete(children, queue[0])
+	found := children[os.Getpid()]
+	for i := 0; i < len(found); i++ {
+		pid := found[i].pid
+		found = append(found, children[pid]...)
+		delete(children, pid)
 	}
+	return found
+}
+
+func killDescendants() {
+	for _, p := range descendants() {
+		_ = unix.Kill(p.pid, unix.SIGKILL)
+	}
+}
+
+// commandRuns reports whether the program is running a command. Every agent CLI gives one a process
+// group of its own, and not all of them print an event when they start it.
+func commandRuns() bool {
+	groups := map[int]bool{}
+	for _, p := range descendants() {
+		if !p.sandbox {
+			groups[p.group] = true
+		}
+	}
+	return len(groups) > 1
 }
 
 // killMarked ends the orphans of a dead supervisor: processes with its marker in their environment,

@@ -43,4 +43,6 @@ func adoptOrphans() error { return nil }
 
 func killDescendants() {}
 
+func commandRuns() bool { return false }
+
 func killMarked(string) {}
