@@ -254,6 +254,9 @@ func (r *run) revise(ctx context.Context, spec work.Spec) (string, error) {
 	if err != nil {
 		return refuse("%v", err)
 	}
+	if spec.Base != r.spec.Base && (r.build.Iterations > 0 || slices.ContainsFunc(r.graph.tasks, (*task).committed)) {
+		return refuse("Work on this build has begun meanwhile, so it stays on its base. Run the command again.")
+	}
 	if err := r.abandonAll(ctx); err != nil {
 		return "", err
 	}

@@ -245,11 +245,13 @@ func TestRealAgentThatIsCutOffHasNotFinished(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			eachCLI(t, func(t *testing.T, name string) {
-				if name == "gemini" && want.fault != modeltest.Hangup {
-					t.Skip("Gemini CLI reports success for any reply that has some text")
-				}
 				c := newTrial(t, name, modeltest.Steps(modeltest.Reply{Run: "echo half > work.txt"}, modeltest.Reply{Fault: want.fault}))
-				wantKind(t, c.run(c.job(name)), want.kind)
+				result := c.run(c.job(name))
+				if name != "gemini" || want.fault == modeltest.Hangup {
+					wantKind(t, result, want.kind)
+				} else if result.Failure != nil {
+					t.Errorf("got %+v; the manual says that Gemini CLI takes any reply with some text for a success", result.Failure)
+				}
 			})
 		})
 	}
