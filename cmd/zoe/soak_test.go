@@ -186,6 +186,12 @@ func (s *soak) tidyUp() {
 	first := s.hub.Git("rev-list", "--max-parents=0", "main")
 	s.hub.Git("update-ref", "refs/heads/main", s.hub.Git("commit-tree", "-p", "main", "-m", "Start afresh", first+"^{tree}"))
 	s.z.Expect(0, "cleanup")
+	// At this rate of kills Zoe would soon, and rightly, ration its logins. So each round is a new day.
+	for _, r := range s.rooms {
+		if discord, ok := r.Server.(*discordtest.Server); ok {
+			discord.Configure(func(settings *discordtest.Settings) { settings.LoginsUsed = 0 })
+		}
+	}
 }
 
 func (s *soak) count(what string, n int) {

@@ -143,7 +143,8 @@ func (z *Zoe) close() {
 	if z.t.Failed() {
 		z.dumpLogs()
 	}
-	must(z.t, os.RemoveAll(z.Root))
+	// The git of a killed Zoe is told to end, and may write a moment longer.
+	z.WaitFor("the installation to be removed", func() bool { return os.RemoveAll(z.Root) == nil })
 }
 
 func (z *Zoe) dumpLogs() {
