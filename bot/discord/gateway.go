@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// steadyAfter is how long a connection must last for the next one to be tried at once.
-	// Discord resets the token after 1,000 logins in a day, which is one every 87 s.
-	steadyAfter = 3 * time.Minute
+	// longestPause bounds the wait between connections; after one that lasts as long, there is none.
+	// It is awaitBudget that keeps within the day's logins.
+	longestPause = 30 * time.Second
 	// loginGap is the least time between two logins that Discord accepts, and a second to spare.
 	loginGap = 6 * time.Second
 	// spareLogins are never used, and freeLogins are used without any wait.
@@ -41,14 +41,12 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 	workers.Go(func() { r.dispatch(ctx) })
 	workers.Go(func() { r.work(ctx) })
 
-	// Failing to reach Discord costs no login, so it is tried again sooner.
-	reaching, loggingIn := wire.Backoff(30*time.Second), wire.Backoff(steadyAfter)
+	pause := wire.Backoff(longestPause)
 	for {
-		pause, err := reaching, a.awaitBudget(ctx)
+		err := a.awaitBudget(ctx)
 		began := time.Now()
 		if err == nil {
-			reaching.Reset()
-			pause, err = loggingIn, a.connect(ctx, r)
+			err = a.connect(ctx, r)
 		}
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // Being told to stop is no fault.
@@ -56,7 +54,7 @@ func (a *Adapter) Run(ctx context.Context, inbox chat.Inbox) error {
 		if fault := needsPerson(err); fault != nil {
 			return fault
 		}
-		if time.Since(began) > steadyAfter {
+		if time.Since(began) > longestPause {
 			pause.Reset()
 		}
 		wait := wire.WaitAfter(err, pause)
