@@ -17,7 +17,7 @@ func (r *run) fetchContents(ctx context.Context, commit string, tell bool) error
 	return r.lfs.Fetch(ctx, commit)
 }
 
-// openContents readies the checkouts of the base and, after a takeover, of the tip.
+// openContents readies the checkouts of the base and of the tip, which another machine may have made.
 func (r *run) openContents(ctx context.Context, base string) error {
 	var tip string
 	first := false

@@ -135,17 +135,24 @@ func (r *run) renormalized(ctx context.Context, t *task, s slot, c git.Change) b
 		}
 		return content
 	}
-	rewrapped := c.Added > 0 && c.Added == c.Removed
-	if c.Status != 'M' || c.ModeChanged || !rewrapped && r.lfs == nil {
+	if c.Status != 'M' || c.ModeChanged {
+		return false
+	}
+	sameLines := c.Added > 0 && c.Added == c.Removed
+	if !sameLines && r.lfs == nil {
 		return false
 	}
 	now := files(s, read)
-	if rewrapped = rewrapped && bytes.Contains(now, crlf); now == nil || !rewrapped && r.lfs == nil {
+	maybeEndings := sameLines && bytes.Contains(now, crlf)
+	maybeLFS := r.lfs != nil && now != nil
+	if !maybeEndings && !maybeLFS {
 		return false
 	}
 	old := read(r.clone.FS(ctx, t.Tries.Start))
-	return bytes.Equal(now, old) ||
-		rewrapped && bytes.Contains(old, crlf) && bytes.Equal(bytes.ReplaceAll(now, crlf, lf), bytes.ReplaceAll(old, crlf, lf))
+	if bytes.Equal(now, old) {
+		return true
+	}
+	return maybeEndings && bytes.Contains(old, crlf) && bytes.Equal(bytes.ReplaceAll(now, crlf, lf), bytes.ReplaceAll(old, crlf, lf))
 }
 
 func (r *run) commit(ctx context.Context, t *task, tree, parent string) (string, error) {

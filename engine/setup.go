@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+
+	"zoe/engine/project"
 )
 
 // manifests are the files whose change makes a slot's set-up stale.
-var manifests = []string{
+var manifests = append([]string{
 	"package.json", "package-lock.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "go.mod", "go.sum", "Cargo.lock",
-	"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "requirements-test.txt",
-	"uv.lock", "poetry.lock", "Gemfile.lock", "composer.lock",
-}
+	"pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "poetry.lock", "Gemfile.lock", "composer.lock",
+}, project.RequirementFiles...)
 
 func setupMarker(slotPath string) string { return slotPath + ".setup" }
 

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -58,11 +59,8 @@ func (l *LFS) Fetch(ctx context.Context, commit string) (err error) {
 
 // Push uploads the content that the commits after from point to; after the base, if from is empty.
 func (l *LFS) Push(ctx context.Context, remote, branch, commit, from string) error {
-	if from == "" {
-		from = l.base
-	}
 	cmd := l.command(ctx, remote, "pre-push")
-	cmd.stdin = fmt.Sprintf("refs/heads/%s %s refs/heads/%[1]s %[3]s\n", branch, commit, from)
+	cmd.stdin = fmt.Sprintf("refs/heads/%s %s refs/heads/%[1]s %[3]s\n", branch, commit, cmp.Or(from, l.base))
 	if _, err := cmd.run(ctx); err != nil {
 		return fmt.Errorf("pushing large files to %s: %w", WithoutLogin(remote), err)
 	}

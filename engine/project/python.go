@@ -13,7 +13,8 @@ const VenvDir = ".venv"
 // pipInstall takes from the machine's Python what that has already.
 const pipInstall = "python3 -m venv --system-site-packages " + VenvDir + " && echo '*' >" + VenvDir + "/.gitignore && " + VenvDir + "/bin/pip install -q "
 
-var requirementFiles = []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt"}
+// RequirementFiles are those that the detected set-up gives to pip.
+var RequirementFiles = []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt"}
 
 func detectPython(fsys fs.FS) (setup string, checks []string) {
 	if !has(fsys, "pyproject.toml", "setup.py", "pytest.ini", "requirements.txt") {
@@ -41,7 +42,7 @@ func detectPython(fsys fs.FS) (setup string, checks []string) {
 // pipArguments names what a project declares that it needs.
 func pipArguments(fsys fs.FS) string {
 	var args []string
-	for _, name := range requirementFiles {
+	for _, name := range RequirementFiles {
 		if has(fsys, name) {
 			args = append(args, "-r "+name)
 		}
@@ -56,7 +57,7 @@ func pipArguments(fsys fs.FS) string {
 // pythonTestRunner returns the module that runs the tests, with its arguments, or "".
 func pythonTestRunner(fsys fs.FS) string {
 	mentionsPytest := func(name string) bool { return strings.Contains(textOf(fsys, name), "pytest") }
-	if has(fsys, "pytest.ini", "conftest.py") || mentionsPytest("pyproject.toml") || slices.ContainsFunc(requirementFiles, mentionsPytest) {
+	if has(fsys, "pytest.ini", "conftest.py") || mentionsPytest("pyproject.toml") || slices.ContainsFunc(RequirementFiles, mentionsPytest) {
 		return "pytest"
 	}
 	// unittest finds no plain test functions, and older versions then pass.
